@@ -1,0 +1,1 @@
+"""Files that ship with the product: the bundled model, skeletons and the demo set."""

@@ -1,0 +1,1 @@
+"""2D human pose from photos, on a CPU."""

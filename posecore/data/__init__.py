@@ -1,0 +1,1 @@
+"""Skeletons, poses, photos and labels."""

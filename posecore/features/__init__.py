@@ -1,0 +1,1 @@
+"""From a photo to the stack of channels that trees read."""

@@ -1,0 +1,1 @@
+"""Pixel-difference trees: one grower, one traversal, and boosting."""

@@ -1,0 +1,1 @@
+"""What the trees are used for: confidence maps, limb scores and offsets."""

@@ -1,0 +1,32 @@
+"""What an estimate consists of: poses, and the confidence maps that led to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .data.pose import Pose
+from .data.skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """A layer's confidence in each joint, on a grid over part of the photo."""
+
+    values: NDArray[np.float32]
+    """(rows, columns, joints), 0..1."""
+    origin: tuple[float, float]
+    """The photo's x, y at the centre of `values[0, 0]`."""
+    step: float
+    """Photo pixels from one grid point to the next."""
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    skeleton: Skeleton
+    poses: list[Pose]
+    """Best first. Empty when no person was found."""
+    layers: tuple[Maps, ...]
+    """Layer 1, then layer 2. With no person found, those of the likeliest place."""
+    upper_body: float
+    """The scale at which the maps were computed, in photo pixels."""

@@ -1,0 +1,1 @@
+"""Pictorial structures: fitting them, and finding the best pose."""
