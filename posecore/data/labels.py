@@ -1,10 +1,22 @@
 """A set of labelled photos, whatever file it came from."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
 from .pose import Pose
 from .skeleton import Skeleton
+
+SPLITS = ("train", "validation", "test")
+_SPLIT_NAMES = {split: split for split in SPLITS} | dict.fromkeys(("val", "valid"), "validation")
+
+
+class Status(StrEnum):
+    UNLABELLED = "unlabelled"
+    SUGGESTED = "suggested"
+    PARTLY_LABELLED = "partly labelled"
+    DONE = "done"
+    SKIPPED = "skipped"
 
 
 @dataclass
@@ -13,6 +25,31 @@ class LabelledPhoto:
     poses: list[Pose] = field(default_factory=list)
     split: str | None = None
     """"train", "validation" or "test". Photos tagged with the last two stay out of training."""
+    nobody: bool = False
+    """Someone has stated that the photo shows no person."""
+    skipped: bool = False
+    """Set aside: a store leaves the photo out of training and exports."""
+    size: tuple[int, int] | None = None
+    """Width and height, if the label file gave them."""
+
+    @property
+    def accepted(self) -> list[Pose]:
+        """The poses that are labels, not suggestions."""
+        return [pose for pose in self.poses if not pose.suggested]
+
+    @property
+    def status(self) -> Status:
+        if self.skipped:
+            return Status.SKIPPED
+        if any(pose.suggested for pose in self.poses):
+            return Status.SUGGESTED
+        if self.poses:
+            return Status.DONE if all(pose.complete for pose in self.poses) else Status.PARTLY_LABELLED
+        return Status.DONE if self.nobody else Status.UNLABELLED
+
+    @property
+    def sides_assumed(self) -> bool:
+        return any(pose.sides_assumed for pose in self.accepted)
 
 
 @dataclass
@@ -21,3 +58,15 @@ class LabelSet:
     photos: list[LabelledPhoto]
     notes: list[str] = field(default_factory=list)
     """What the reader assumed, for the user to see."""
+    sources: list[Path] = field(default_factory=list)
+    """The files that the labels came from, which no export may overwrite."""
+
+
+def split_named(name: object) -> str | None:
+    """The split that a tool's name for it means: `val2017` is validation, `default` is none."""
+    return _SPLIT_NAMES.get(str(name).strip().lower().rstrip("0123456789"))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """`1 photo`, `2 photos`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

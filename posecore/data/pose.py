@@ -1,6 +1,9 @@
 """One person's joints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +12,27 @@ from .skeleton import Skeleton
 
 Points = NDArray[np.float64]
 """(joints, 2) as x, y in the photo as displayed, 0 at the centre of its first pixel. NaN is unlabelled."""
+Box = tuple[float, float, float, float]
+"""Left, top, width, height."""
+Order = NDArray[np.intp]
+"""For each joint, the index of the joint that it is taken from, or ABSENT."""
+ABSENT = -1
+BOX_MARGIN = 0.2
+"""Of the upper body, on each side of the joints."""
+
+
+class Origin(IntEnum):
+    """Who put a joint where it is."""
+
+    IMPORTED = 0
+    PLACED = 1
+    ACCEPTED = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Pose:
+    """Never changed in place: see `edits`. Per-joint arrays that are left out are filled with zeros."""
+
     points: Points
     """Sides are anatomical."""
     sides_assumed: bool = False
@@ -21,15 +41,66 @@ class Pose:
     """An estimate's confidence in the whole pose, 0..1."""
     confidences: NDArray[np.float64] | None = None
     """An estimate's confidence in each joint, 0..1."""
+    occluded: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
+    """Labelled, but hidden behind something."""
+    outside: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
+    """Unlabelled on purpose, as opposed to not labelled yet."""
+    origins: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    """Each joint's Origin."""
+    suggested: bool = False
+    """An estimate that nobody has accepted."""
+    box: Box | None = None
+    """The person's box, if a file or a detector gave one. See `bounding_box`."""
+    area: float | None = None
+    """The area of the person's outline, if a file gave it."""
+    crowd: bool = False
+    """The box holds a crowd, not one person."""
+
+    def __post_init__(self) -> None:
+        for name in ("occluded", "outside", "origins"):
+            if not len(values := getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self.points), values.dtype))
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.points[:, 0])
+
+    @property
+    def complete(self) -> bool:
+        """Every joint is labelled or outside."""
+        return bool((self.labelled | self.outside).all())
+
+    def take(self, order: Order) -> "Pose":
+        """The same person with the joints, and all that is known of each, in another order."""
+        return replace(
+            self,
+            points=_take(self.points, order, np.nan),
+            confidences=None if self.confidences is None else _take(self.confidences, order, 0),
+            occluded=_take(self.occluded, order, False),
+            outside=_take(self.outside, order, False),
+            origins=_take(self.origins, order, 0),
+        )
+
+
+def _take(values: NDArray[Any], order: Order, absent: float) -> NDArray[Any]:
+    taken = values[order]
+    taken[order == ABSENT] = absent
+    return taken
+
+
+@lru_cache(maxsize=64)
+def matching_order(source: Skeleton, target: Skeleton) -> Order:
+    return np.array([ABSENT if (index := source.find(name)) is None else index for name in target.joints])
 
 
 def match_joints(points: Points, source: Skeleton, target: Skeleton) -> Points:
     """Reorder `points` by joint name. Joints that `source` lacks are unlabelled."""
-    matched = np.full((len(target), 2), np.nan)
-    for index, name in enumerate(target.joints):
-        if name in source.joints:
-            matched[index] = points[source.joints.index(name)]
-    return matched
+    return _take(np.asarray(points, float), matching_order(source, target), np.nan)
+
+
+def match_pose(pose: Pose, source: Skeleton, target: Skeleton) -> Pose:
+    """`match_joints` for a whole pose."""
+    return pose if source.joints == target.joints else pose.take(matching_order(source, target))
 
 
 def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
@@ -43,3 +114,19 @@ def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
 def upper_body(points: Points, skeleton: Skeleton) -> float:
     """The length of the torso's axis, which is the unit of scale and of error."""
     return float(np.hypot(*torso_axis(points, skeleton)))
+
+
+def bounding_box(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None = None) -> Box:
+    """The pose's own box, or else its joints' extent with a margin, cut to a photo of `size`."""
+    if pose.box is not None:
+        return pose.box
+    points = pose.points[pose.labelled]
+    if not len(points):
+        return (0.0, 0.0, 0.0, 0.0)
+    unit = upper_body(pose.points, skeleton)
+    if not unit > 0:
+        unit = np.ptp(points, axis=0).max() / 3  # A torso is about a third of a person.
+    margin = max(BOX_MARGIN * unit, 1.0)
+    corners = np.array([points.min(0) - margin, points.max(0) + margin])
+    (left, top), (right, bottom) = (corners if size is None else corners.clip(0, size)).tolist()
+    return (left, top, right - left, bottom - top)

@@ -1,0 +1,116 @@
+"""Reading files with clear errors, and writing them whole or not at all."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import PoseError
+
+MAX_FILE_BYTES = 1 << 30
+"""Four times COCO's own training labels."""
+EXPORT_STAMP = ".posestudio-export"
+
+
+@contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Turn the system's errors into one line that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise PoseError(f"{path}: {error.strerror or error}") from error
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    with naming_errors(path):
+        if path.stat().st_size > limit:
+            raise PoseError(f"{path}: larger than the limit of {limit >> 20} MB")
+        return path.read_bytes()
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise PoseError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    try:
+        return json.loads(read_text(path, limit))
+    except json.JSONDecodeError as error:
+        raise PoseError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
+    except (RecursionError, ValueError) as error:
+        raise PoseError(f"{path}: the JSON is nested too deeply or holds an endless number") from error
+
+
+def write_atomically(path: Path | str, content: bytes | str) -> None:
+    """Write a file, making its folder. A failure or a kill leaves the old file as it was."""
+    with naming_errors(Path(path)):
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+        if target.exists() and not target.is_file():  # A device or a pipe must not be replaced.
+            target.write_bytes(data)
+            return
+        draft = _beside(target)
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def folder_atomically(path: Path) -> Iterator[Path]:
+    """Give an empty folder to fill, which then becomes `path`.
+
+    It replaces only an empty folder, or one that this function made and nobody has changed since.
+    """
+    with naming_errors(path):
+        target = path.resolve()
+        if target.exists() and not _is_replaceable(target):
+            raise PoseError(f"{path}: already holds other files; choose a new or empty folder")
+        draft, old = _beside(target), _beside(target)
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            (draft / EXPORT_STAMP).write_bytes(_stamp(draft))
+            if target.exists():
+                target.rename(old)
+            draft.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
+            shutil.rmtree(draft, ignore_errors=True)
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.parent / f".{path.name[:40]}.{secrets.token_hex(4)}.part"
+
+
+def _is_replaceable(folder: Path) -> bool:
+    with suppress(OSError):
+        return not any(folder.iterdir()) or (folder / EXPORT_STAMP).read_bytes() == _stamp(folder)
+    return False
+
+
+def _stamp(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*")):
+        if path.name not in (EXPORT_STAMP, ".DS_Store") and not path.is_dir():
+            stat = path.lstat()
+            digest.update(ascii((str(path.relative_to(folder)), stat.st_size, stat.st_mtime_ns)).encode())
+    return digest.hexdigest().encode()

@@ -1,0 +1,182 @@
+"""Finding photos and decoding them as other programs display them."""
+
+import hashlib
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from ..errors import PoseError
+
+HEIC_SUFFIXES = (".heic", ".heif")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", *HEIC_SUFFIXES)
+MAX_PIXELS = 250_000_000
+"""Above the 200 megapixels of the largest phone cameras."""
+
+_DECODERS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_DIGITS = re.compile(r"[0-9]+")
+
+# Pillow warns above its limit and refuses above twice that.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint8]:
+    """Return (height, width, 3) RGB as displayed: turned upright, transparency on white.
+
+    With `max_side`, a larger photo is shrunk to fit, which for a JPEG saves most of the decoding.
+    """
+    with _opened(Path(path)) as image:
+        if max_side and max(image.size) > max_side:
+            shrink = max(image.size) / max_side
+            image.draft(None, (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
+        image.load()
+        turn = _UPRIGHT.get(_orientation(image))
+        rgb = _to_rgb(image)
+        if max_side:
+            rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
+        return np.array(rgb if turn is None else rgb.transpose(turn))
+
+
+def photo_size(path: Path | str) -> tuple[int, int]:
+    """Return (width, height) as displayed, from the file's header."""
+    with _opened(Path(path)) as image:
+        # Pillow already gives a TIFF's size upright.
+        on_its_side = image.format != "TIFF" and _orientation(image) in (5, 6, 7, 8)
+        return (image.height, image.width) if on_its_side else image.size
+
+
+def plain_format(path: Path) -> str | None:
+    """ "JPEG" or "PNG" if every program decodes this file to what `load_photo` gives."""
+    with _opened(path) as image:
+        plain = image.mode in ("RGB", "L") and _orientation(image) not in _UPRIGHT
+        return {"JPEG": "JPEG", "MPO": "JPEG", "PNG": "PNG"}.get(image.format or "") if plain else None
+
+
+def is_photo(name: str) -> bool:
+    return name.lower().endswith(PHOTO_SUFFIXES)
+
+
+def find_photos(folder: Path | str) -> list[Path]:
+    """The photos in a folder and its subfolders, in natural order."""
+    root = Path(folder)
+    return [root / name for name in photo_names(root)]
+
+
+def photo_names(folder: Path) -> list[str]:
+    """`find_photos` as relative paths with forward slashes, which are much cheaper to make."""
+    return sorted(filter(is_photo, visible_files(folder)), key=natural_key)
+
+
+def visible_files(folder: Path) -> list[str]:
+    """Relative paths of all files that are not hidden, in no order. A linked folder is entered once."""
+    names: list[str] = []
+    queue, seen = [""], {folder.resolve()}
+    for prefix in queue:
+        try:
+            with os.scandir(folder / prefix) as listing:
+                entries = [entry for entry in listing if entry.name[0] != "."]
+        except OSError as error:
+            if prefix:
+                continue
+            raise PoseError(f"{folder}: {error.strerror}") from error
+        subfolders = []
+        for entry in entries:
+            with suppress(OSError):
+                if entry.is_file():
+                    names.append(prefix + entry.name)
+                elif entry.is_dir() and entry.name not in _SYSTEM_FOLDERS:
+                    subfolders.append(entry)
+        for entry in sorted(subfolders, key=lambda entry: (entry.is_symlink(), entry.name)):
+            real = Path(entry.path).resolve()
+            if real not in seen and not folder.resolve().is_relative_to(real):
+                seen.add(real)
+                queue.append(f"{prefix}{entry.name}/")
+    return names
+
+
+def natural_key(name: str) -> str:
+    """Sorts `img2` before `IMG10`, and keeps a folder's files together."""
+    padded = _DIGITS.sub(lambda digits: digits[0].zfill(20), name.casefold())
+    return padded.replace("/", "\1") + "\0" + name
+
+
+def content_hash(path: Path | str) -> str:
+    """The SHA-256 of the file's bytes."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise PoseError(f"{path}: {error.strerror}") from error
+
+
+@cache
+def _heic_decoder() -> tuple[str, ...]:
+    try:
+        import pillow_heif
+    except ImportError:
+        return ()
+    pillow_heif.register_heif_opener()
+    return ("HEIF",)
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_DECODERS)
+    except UnidentifiedImageError:
+        if _heic_decoder():
+            return Image.open(path, formats=_heic_decoder())
+        raise
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with _open(path) as image:
+            yield image
+    except Image.DecompressionBombError as error:
+        raise PoseError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+    except UnidentifiedImageError as error:
+        if path.suffix.lower() in HEIC_SUFFIXES and not _heic_decoder():
+            raise PoseError(f"{path}: HEIC photos need the extra: pip install 'pose-studio[heic]'") from error
+        raise PoseError(f"{path}: not a JPEG, PNG, WebP, TIFF, BMP or HEIC photo") from error
+    except Exception as error:  # Decoders raise a dozen kinds of error on a broken file.
+        cause = getattr(error, "strerror", None) or f"the photo is damaged ({' '.join(str(error).split())})"
+        raise PoseError(f"{path}: {cause}") from error
+
+
+def _orientation(image: Image.Image) -> int:
+    # PNG's own getexif decodes the whole photo in search of a late EXIF block.
+    with suppress(Exception):  # Damaged metadata is no reason to refuse the pixels.
+        if image.format != "PNG" or "exif" in image.info:
+            return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return 1
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255.
+        values = np.nan_to_num(np.asarray(image, np.float32))
+        white = 1 if image.mode == "F" and values.max() <= 1 else 65535
+        if not image.mode.startswith("I;16") and 1 < values.max() <= 255:
+            white = 255
+        image = Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
