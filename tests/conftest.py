@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_path
 
 # Set on import: Qt and child processes read these before any fixture runs.
 HOME = tempfile.TemporaryDirectory(prefix="pose-studio-tests-", ignore_cleanup_errors=True)
+# Kernels keep their real cache, or every run would compile them again.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pose-studio", appauthor=False)))
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 for kind in ("CONFIG", "CACHE", "DATA", "STATE"):
     os.environ[f"XDG_{kind}_HOME"] = str(Path(HOME.name, kind.lower()))
