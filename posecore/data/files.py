@@ -1,12 +1,15 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
 import hashlib
+import io
 import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +29,37 @@ def naming_errors(path: Path) -> Iterator[None]:
         raise PoseError(f"{path}: {error.strerror or error}") from error
 
 
+def absolute(path: Path | str) -> Path:
+    """Unlike `resolve`, this keeps the names of linked files."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """How a file in `folder` names `path`, with forward slashes."""
+    path, folder = absolute(path), absolute(folder)
+    if str(path).startswith(prefix := f"{folder}{os.sep}"):
+        return str(path).removeprefix(prefix).replace(os.sep, "/")
+    try:  # ".." leaves a linked folder by its real place.
+        return os.path.relpath(path.parent.resolve() / path.name, folder.resolve()).replace(os.sep, "/")
+    except ValueError:  # On another drive.
+        return path.as_posix()
+
+
+def shared_depth(paths: Iterable[Sequence[str]]) -> int:
+    """How many leading parts all the paths have in common."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
+
+
+def is_file(path: Path | str) -> bool:
+    """Unlike `Path.is_file`, this is False for a name that is too long or not to be read."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def path_key(name: str) -> str:
+    """Equal for names that Windows or macOS take to be one file."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with naming_errors(path):
         if path.stat().st_size > limit:
@@ -39,6 +73,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise PoseError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line's number and stripped text, without empty lines and # comments."""
+    lines = enumerate((line.strip() for line in io.StringIO(read_text(path), newline=None)), 1)
+    return ((number, line) for number, line in lines if line.strip(",; \t") and not line.startswith("#"))
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:

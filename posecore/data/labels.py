@@ -1,10 +1,12 @@
 """A set of labelled photos, whatever file it came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from .pose import Pose
+import numpy as np
+
+from .pose import Pose, as_box
 from .skeleton import Skeleton
 
 SPLITS = ("train", "validation", "test")
@@ -31,6 +33,8 @@ class LabelledPhoto:
     """Set aside: a store leaves the photo out of training and exports."""
     size: tuple[int, int] | None = None
     """Width and height, if the label file gave them."""
+    in_fractions: bool = False
+    """Coordinates are fractions of a photo whose size is unknown, as in YOLO labels without their photo."""
 
     @property
     def accepted(self) -> list[Pose]:
@@ -50,6 +54,14 @@ class LabelledPhoto:
     @property
     def sides_assumed(self) -> bool:
         return any(pose.sides_assumed for pose in self.accepted)
+
+    def in_pixels(self, size: tuple[int, int]) -> "LabelledPhoto":
+        """Turn fractions into pixels of a photo of this size."""
+        poses = [
+            replace(pose, points=pose.points * size, box=pose.box and as_box(np.multiply(pose.box, size * 2)))
+            for pose in self.poses
+        ]
+        return replace(self, poses=poses, size=size, in_fractions=False)
 
 
 @dataclass

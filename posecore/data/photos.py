@@ -63,11 +63,10 @@ def photo_size(path: Path | str) -> tuple[int, int]:
         return (image.height, image.width) if on_its_side else image.size
 
 
-def plain_format(path: Path) -> str | None:
-    """ "JPEG" or "PNG" if every program decodes this file to what `load_photo` gives."""
+def is_plain_jpeg(path: Path) -> bool:
+    """Whether even a program that ignores EXIF decodes this file to what `load_photo` gives."""
     with _opened(path) as image:
-        plain = image.mode in ("RGB", "L") and _orientation(image) not in _UPRIGHT
-        return {"JPEG": "JPEG", "MPO": "JPEG", "PNG": "PNG"}.get(image.format or "") if plain else None
+        return image.format == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) not in _UPRIGHT
 
 
 def is_photo(name: str) -> bool:
@@ -80,12 +79,12 @@ def find_photos(folder: Path | str) -> list[Path]:
     return [root / name for name in photo_names(root)]
 
 
-def photo_names(folder: Path) -> list[str]:
+def photo_names(folder: Path, subfolders: bool = True) -> list[str]:
     """`find_photos` as relative paths with forward slashes, which are much cheaper to make."""
-    return sorted(filter(is_photo, visible_files(folder)), key=natural_key)
+    return sorted(filter(is_photo, visible_files(folder, subfolders)), key=natural_key)
 
 
-def visible_files(folder: Path) -> list[str]:
+def visible_files(folder: Path, subfolders: bool = True) -> list[str]:
     """Relative paths of all files that are not hidden, in no order. A linked folder is entered once."""
     names: list[str] = []
     queue, seen = [""], {folder.resolve()}
@@ -97,14 +96,14 @@ def visible_files(folder: Path) -> list[str]:
             if prefix:
                 continue
             raise PoseError(f"{folder}: {error.strerror}") from error
-        subfolders = []
+        folders = []
         for entry in entries:
             with suppress(OSError):
                 if entry.is_file():
                     names.append(prefix + entry.name)
-                elif entry.is_dir() and entry.name not in _SYSTEM_FOLDERS:
-                    subfolders.append(entry)
-        for entry in sorted(subfolders, key=lambda entry: (entry.is_symlink(), entry.name)):
+                elif subfolders and entry.is_dir() and entry.name not in _SYSTEM_FOLDERS:
+                    folders.append(entry)
+        for entry in sorted(folders, key=lambda entry: (entry.is_symlink(), entry.name)):
             real = Path(entry.path).resolve()
             if real not in seen and not folder.resolve().is_relative_to(real):
                 seen.add(real)

@@ -1,5 +1,6 @@
 """One person's joints."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import lru_cache
@@ -68,7 +69,7 @@ class Pose:
     @property
     def complete(self) -> bool:
         """Every joint is labelled or outside."""
-        return bool((self.labelled | self.outside).all())
+        return self.crowd or bool((self.labelled | self.outside).all())
 
     def take(self, order: Order) -> "Pose":
         """The same person with the joints, and all that is known of each, in another order."""
@@ -114,6 +115,11 @@ def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
 def upper_body(points: Points, skeleton: Skeleton) -> float:
     """The length of the torso's axis, which is the unit of scale and of error."""
     return float(np.hypot(*torso_axis(points, skeleton)))
+
+
+def as_box(values: Iterable[Any]) -> Box:
+    left, top, width, height = map(float, values)
+    return (left, top, width, height)
 
 
 def bounding_box(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None = None) -> Box:

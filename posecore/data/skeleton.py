@@ -141,6 +141,11 @@ def infer_skeleton(names: Sequence[str], links: Iterable[tuple[int, int]] = ()) 
     return Skeleton("custom", joints, _spanning_tree(len(joints), root, [*_usual_links(joints), *links]))
 
 
+def unlinked_skeleton(names: Sequence[str]) -> Skeleton:
+    """Joints in a file's own order, good only for matching them to another skeleton."""
+    return Skeleton("unlinked", _standard_names(names), (NO_PARENT, *[0] * (len(names) - 1)))
+
+
 def numbered_joints(count: int) -> tuple[str, ...]:
     """Names for joints that a file leaves unnamed."""
     if not 0 < count <= MAX_JOINTS:
@@ -173,7 +178,7 @@ def _check_names(names: Sequence[Any]) -> None:
 
 
 def _usual_links(joints: tuple[str, ...]) -> list[tuple[int, int]]:
-    links = []
+    links: list[tuple[int, int]] = []
     for child, name in enumerate(joints):
         side = next((side for side in ("left_", "right_") if name.startswith(side)), "")
         usual = _USUAL_PARENTS.get(name.removeprefix(side), ())

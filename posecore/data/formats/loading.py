@@ -1,0 +1,80 @@
+"""Reading labels from any file or folder."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ...errors import PoseError
+from ...progress import Progress, no_progress
+from ..files import absolute, naming_errors
+from ..labels import LabelledPhoto, LabelSet
+from ..photos import photo_size
+from ..store import read_store
+from .detection import STORE, format_of, label_sources, store_for
+from .reading import Source, blaming
+from .registry import FORMATS
+
+SIZES_CHECKED = 50
+
+
+def read_labels(
+    path: Path | str, photos: Path | None = None, suggestions: bool = False, progress: Progress = no_progress
+) -> LabelSet:
+    """Read a label file, or a folder: its store, or else the label files in it.
+
+    `photos` is a further folder in which to look for the photos. A store's unaccepted `suggestions` are
+    left out unless asked for.
+    """
+    path = absolute(path)
+    with naming_errors(path):
+        if path.is_dir():
+            sources = [store] if (store := store_for(path)) else label_sources(path)
+            if len(sources) > 1:
+                raise PoseError(f"{path}: choose one of {', '.join(file.name for file in sources[:6])}")
+            if not sources:
+                raise PoseError(f"{path}: this folder has no labels")
+            path = sources[0]
+        return read_label_file(path, photos, suggestions, progress)
+
+
+def read_label_file(
+    path: Path, photos: Path | None = None, suggestions: bool = False, progress: Progress = no_progress
+) -> LabelSet:
+    """Read one file, or a labelme or YOLO folder, whether or not its photos have a store."""
+    with naming_errors(path):
+        if not (path.is_dir() or path.is_file()):
+            raise PoseError(f"{path}: no such file or folder")
+        name = format_of(path)
+        if name == STORE:
+            stored = read_store(path, progress)
+            labels = stored.labels(suggestions)
+            labels.notes += stored.notes
+            return labels
+        source = Source(path, photos, progress)
+        with blaming(path):
+            labels = FORMATS[name].read(source)
+    labels.photos = _merged(labels.photos)
+    labels.notes += source.notes() + _size_notes(labels.photos)
+    labels.sources.append(path)
+    return labels
+
+
+def _merged(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
+    """One entry a photo, where a file has one a person."""
+    merged: dict[Path, LabelledPhoto] = {}
+    for photo in photos:
+        if (first := merged.setdefault(photo.path, photo)) is not photo:
+            first.poses += photo.poses
+            first.nobody &= photo.nobody
+    return list(merged.values())
+
+
+def _size_notes(photos: list[LabelledPhoto]) -> list[str]:
+    """Labels made on a resized photo, or by a tool that ignores EXIF rotation, do not fit."""
+    for photo in photos[:: max(1, len(photos) // SIZES_CHECKED)]:
+        with suppress(PoseError):
+            if photo.size and photo.size != (size := photo_size(photo.path)):
+                stated, real = (f"{width}x{height}" for width, height in (photo.size, size))
+                return [
+                    f"{photo.path.name} is {real} as displayed, not {stated} as its labels say: check them."
+                ]
+    return []

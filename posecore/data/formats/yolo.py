@@ -1,0 +1,163 @@
+"""YOLO pose: a text file a photo in fractions of its size, and a YAML file for the data set."""
+
+import math
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+
+from ...errors import PoseError
+from ..files import read_lines
+from ..labels import LabelledPhoto, LabelSet
+from ..photos import photo_size
+from ..pose import Pose, bounding_box, match_pose
+from ..skeleton import Skeleton, infer_skeleton, numbered_joints, unlinked_skeleton
+from .coco import OCCLUDED, VISIBLE
+from .reading import (
+    Source,
+    blaming,
+    check_count,
+    checked_box,
+    checked_points,
+    number,
+    stated_size,
+    unnamed_note,
+)
+from .writing import Export, copy_names, size_of
+from .yolo_layout import FOLDERS, YAML, Layout, label_files, layouts_near, photo_folder, read_layout
+
+HEADER = 5
+"""The class and the box."""
+MAX_FRACTION = 3
+"""A joint may lie outside its photo, but not this far."""
+Lines = list[tuple[int, NDArray[np.float64]]]
+
+
+def read(source: Source) -> LabelSet:
+    path = source.path
+    if path.suffix.lower() in YAML and path.is_file():
+        layouts = [read_layout(path)]
+        twin = path.with_suffix(".txt")
+        files = [twin] if twin.is_file() else label_files(layouts[0].root)
+    else:
+        layouts = layouts_near(path)
+        files = label_files(path) if path.is_dir() else [path]
+    lines = {}
+    for done, file in enumerate(files):
+        source.progress("Reading labels", done, len(files))
+        lines[file] = _read_numbers(file)
+    rows = [row for numbered in lines.values() for _, row in numbered]
+    if len(layouts) > 1 and rows:
+        layouts = [it for it in layouts if it.shape and HEADER + math.prod(it.shape) == len(rows[0])]
+    layout = layouts[0] if layouts else Layout(source.folder)
+    joints, dimensions = layout.shape or _guess_shape(rows)
+    check_count(len(rows), joints)
+    own = unlinked_skeleton(layout.joint_names or numbered_joints(joints))
+    skeleton = infer_skeleton(own.joints)
+    notes = [] if layout.joint_names else [unnamed_note(joints)]
+    if len({row[0] for row in rows}) > 1:
+        notes.append("There are several classes; all are read as people.")
+
+    photos = []
+    for file, numbered in lines.items():
+        poses = []
+        for line_number, row in numbered:
+            with blaming(file, f"line {line_number}"):
+                poses.append(match_pose(_read_pose(row, joints, dimensions), own, skeleton))
+        found = source.locate([file.stem], photo_folder(file), (file.parent,), stems=True)[0]
+        photo = LabelledPhoto(found, poses, layout.split_of(file), nobody=not poses, in_fractions=True)
+        photos.append(_sized(photo, layout.settings.get("absent_photos", {}).get(layout.key(file))))
+    if any(photo.in_fractions for photo in photos):
+        notes.append("Where a photo is missing, coordinates are fractions of its size, not pixels.")
+    return LabelSet(skeleton, photos, notes)
+
+
+def write(export: Export) -> None:
+    skeleton, absent, outside = export.skeleton, {}, 0
+    # An empty file would tell a trainer that the photo shows nobody.
+    unlabelled = [photo for photo in export.photos if not (photo.poses or photo.nobody)]
+    export.photos = [photo for photo in export.photos if photo.poses or photo.nobody]
+    names: dict[Path, PurePosixPath] = {}
+    for split, folder in FOLDERS.items():
+        photos = [photo for photo in export.photos if (photo.split or "train") == split]
+        names |= {path: folder / name for path, name in copy_names(photos).items()}
+    for photo in export.each_photo():
+        size = (1, 1) if photo.in_fractions else size_of(photo)
+        if size is None:
+            raise PoseError(
+                f"{photo.path}: YOLO needs this photo's size, but it cannot be read; give --photos"
+            )
+        name = names[photo.path]
+        file = export.target / "labels" / name.with_suffix(".txt")
+        if not export.copy_photo(photo.path, f"images/{name}") and not photo.in_fractions:
+            absent[Layout(export.target).key(file)] = {"name": name.name, "size": list(size)}
+        rows = [_row(pose, skeleton, size, 0 if photo.in_fractions else 0.5) for pose in photo.poses]
+        outside += sum(int(pose.labelled.sum()) for pose in photo.poses) - sum(
+            (row[6::3] > 0).sum() for row in rows
+        )
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(f"0 {' '.join(f'{value:.8g}' for value in row)}\n" for row in rows), "ascii")
+    used = {name.parts[0] for name in names.values()}
+    settings: dict[str, Any] = {"train": "images/train", "val": "images/train"}
+    settings |= {folder: f"images/{folder}" for folder in FOLDERS.values() if folder in used}
+    settings |= {"names": {0: "person"}, "kpt_shape": [len(skeleton), 3], "flip_idx": list(skeleton.mirror)}
+    settings |= {"kpt_names": {0: list(skeleton.joints)}} | ({"absent_photos": absent} if absent else {})
+    text = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    (export.target / "data.yaml").write_text(text, "utf-8")
+    if "val" not in used:
+        export.notes.append("No photo is tagged validation, so data.yaml validates on the training photos.")
+    export.note(int(outside), "joint", "YOLO pose cannot hold {} outside the photo.")
+    export.note(len(unlabelled), "photo", "Left out {} without labels.")
+
+
+def _row(pose: Pose, skeleton: Skeleton, size: tuple[int, int], slack: float) -> NDArray[np.float64]:
+    """Everything in 0..1, because Ultralytics drops a whole photo for one number out of range."""
+    box = np.reshape(bounding_box(pose, skeleton, size), (2, 2))
+    low, high = (box.cumsum(0) / size).clip(0, 1)
+    inside = ((pose.points >= -slack) & (pose.points <= size)).all(1, keepdims=True)
+    joints = np.c_[(pose.points / size).clip(0, 1), np.where(pose.occluded, OCCLUDED, VISIBLE)]
+    return np.r_[(low + high) / 2, high - low, np.where(inside, joints, 0).ravel()]
+
+
+def _read_numbers(file: Path) -> Lines:
+    lines = []
+    for line_number, line in read_lines(file):
+        with blaming(file, f"line {line_number}"):
+            lines.append((line_number, np.array([number(word) for word in line.split()])))
+    return lines
+
+
+def _read_pose(row: NDArray[np.float64], joints: int, dimensions: int) -> Pose:
+    if len(row) != HEADER + joints * dimensions:
+        raise ValueError(f"{len(row)} numbers, where {joints} joints need {HEADER + joints * dimensions}")
+    values = row[HEADER:].reshape(joints, dimensions)
+    flags = values[:, 2] if dimensions == 3 else VISIBLE * (values.any(1) & (values >= 0).all(1))
+    points = checked_points(values[:, :2], flags > 0)
+    if (np.abs(np.r_[row[1:HEADER], points.ravel()]) > MAX_FRACTION).any():
+        raise ValueError("coordinates must be fractions of the photo's size, from 0 to 1")
+    box = checked_box([*(row[1:3] - row[3:5] / 2), *row[3:5]])
+    return Pose(points, occluded=(flags == OCCLUDED) & ~np.isnan(points[:, 0]), box=box)
+
+
+def _guess_shape(rows: list[NDArray[np.float64]]) -> tuple[int, int]:
+    count = len(rows[0]) - HEADER if rows else 0
+    if count <= 0:
+        raise ValueError("no YOLO labels with keypoints were found")
+    flagged = all(np.isin(row[HEADER + 2 :: 3], (0, OCCLUDED, VISIBLE)).all() for row in rows)
+    if count % 3 == 0 and (flagged or count % 2):
+        return count // 3, 3
+    if count % 2 == 0:
+        return count // 2, 2
+    raise ValueError(f"the first label's {count} numbers after its box are neither pairs nor triples")
+
+
+def _sized(photo: LabelledPhoto, absent: dict[str, Any] | None) -> LabelledPhoto:
+    with suppress(PoseError):
+        return photo.in_pixels(photo_size(photo.path))
+    if absent and (size := stated_size(*absent["size"])):
+        photo.path = photo.path.with_name(absent["name"])
+        return photo.in_pixels(size)
+    return photo

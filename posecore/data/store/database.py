@@ -1,0 +1,163 @@
+"""The SQLite file: its schema, and reading and writing it in whole transactions."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...errors import PoseError
+from ..files import naming_errors
+from ..labels import SPLITS, Status
+from ..skeleton import Skeleton, load_skeleton
+from .identity import Identity
+from .rows import Row
+
+SCHEMA_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"Pose")
+_SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {SCHEMA_VERSION}",
+    "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE photos (
+        path BLOB PRIMARY KEY,
+        status TEXT NOT NULL, split TEXT, sides_assumed INTEGER NOT NULL, nobody INTEGER NOT NULL,
+        poses TEXT NOT NULL,
+        length INTEGER, modified INTEGER, sha256 TEXT, look BLOB
+    )""",
+)
+_UNSEEN = (None,) * len(Identity._fields)
+
+
+class StoreBusy(PoseError):
+    """Another window has the folder."""
+
+
+@dataclass
+class Contents:
+    folder: Path
+    skeleton: Skeleton = field(default_factory=load_skeleton)
+    rows: dict[str, Row] = field(default_factory=dict)
+    identities: dict[str, Identity] = field(default_factory=dict)
+    """Of the labelled photos that the store has seen."""
+    imported: dict[str, str] = field(default_factory=dict)
+    """The hash of each label file that was imported, by its path from the folder."""
+
+
+class Database:
+    """A store's file, which need not exist before the first write."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._connection: sqlite3.Connection | None = None
+        self._version: int | None = None
+        """SQLite's count of other connections' commits, when the file was read. None: nothing was read."""
+
+    @property
+    def exists(self) -> bool:
+        return self._version is not None and self.file.exists()
+
+    def read(self) -> Contents | None:
+        """None if the file holds nothing yet."""
+        try:
+            self._connection = connection = self._connect("rw")
+            with connection:
+                connection.execute("BEGIN")
+                if _is_blank(connection):
+                    return None
+                self._check_version(connection)
+                self._version = _pragma(connection, "data_version")
+                return _read_contents(connection)
+        except (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise PoseError(f"{self.file}: cannot be read as a label store ({error})") from error
+
+    def write(self, contents: Contents, names: Collection[str]) -> None:
+        """Commit the settings and the named rows; or all rows, if the file is new or was deleted."""
+        new = not self.exists
+        try:
+            if new or self._connection is None:
+                self.close()
+                if self.file.parent != contents.folder:
+                    with naming_errors(self.file.parent):
+                        self.file.parent.mkdir(parents=True, exist_ok=True)
+                self._connection = self._connect("rwc")
+            with self._connection as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                version = _pragma(connection, "data_version")
+                if not (_is_blank(connection) if new else version == self._version):
+                    raise StoreBusy(f"{self.file}: changed by another window; open the folder again")
+                for statement in _SCHEMA if new else ():
+                    connection.execute(statement)
+                _write_contents(connection, contents, contents.rows if new else names)
+            self._version = version
+        except sqlite3.Error as error:
+            full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            cause = "the disk is full or failing" if full else error
+            raise PoseError(
+                f"{self.file}: the edit was not saved ({cause}); earlier edits are safe"
+            ) from error
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = self._version = None
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        uri = f"{self.file.absolute().as_uri()}?mode={mode}"
+        return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+
+    def _check_version(self, connection: sqlite3.Connection) -> None:
+        if (version := _pragma(connection, "user_version")) > SCHEMA_VERSION:
+            raise PoseError(
+                f"{self.file}: made by a newer Pose Studio (store version {version}, "
+                f"this one reads {SCHEMA_VERSION}); update to open it"
+            )
+        if _pragma(connection, "application_id") != APPLICATION_ID:
+            raise ValueError("it is another program's database")
+
+
+def read_once(file: Path) -> Contents | None:
+    with closing(Database(file)) as database:
+        return database.read()
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+
+def _is_blank(connection: sqlite3.Connection) -> bool:
+    return not (_pragma(connection, "schema_version") or _pragma(connection, "user_version"))
+
+
+def _read_contents(connection: sqlite3.Connection) -> Contents:
+    settings = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM settings")}
+    skeleton = Skeleton.from_dict(settings["skeleton"])
+    contents = Contents(Path(settings["folder"]), skeleton, imported=dict(settings["imported"]))
+    statuses = {status.value for status in Status}
+    for record in connection.execute("SELECT * FROM photos"):
+        name, row = record[0].decode(errors="surrogateescape"), Row._make(record[1:6])
+        if row.status not in statuses or row.split not in (None, *SPLITS):
+            raise ValueError(f"the row of {name!r} is damaged")
+        contents.rows[name] = row
+        if record[6] is not None:
+            contents.identities[name] = Identity._make(record[6:])
+    return contents
+
+
+def _write_contents(connection: sqlite3.Connection, contents: Contents, names: Collection[str]) -> None:
+    settings = {
+        "folder": str(contents.folder),
+        "skeleton": contents.skeleton.to_dict(),
+        "imported": contents.imported,
+    }
+    connection.executemany(
+        "REPLACE INTO settings VALUES (?, ?)", ((key, json.dumps(value)) for key, value in settings.items())
+    )
+    for name in names:
+        path = name.encode(errors="surrogateescape")  # A file's name need not be valid text.
+        if row := contents.rows.get(name):
+            record = (path, *row, *contents.identities.get(name, _UNSEEN))
+            connection.execute("REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record)
+        else:
+            connection.execute("DELETE FROM photos WHERE path = ?", (path,))
