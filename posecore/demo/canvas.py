@@ -38,7 +38,7 @@ def tube(path: Sequence[ArrayLike], radii: Sequence[float], cut: bool = False) -
     if cut:
         along = np.subtract(path[-1], path[-2])
         along /= np.hypot(*along)
-        rings[-1] -= 0.8 * np.outer((rings[-1] - path[-1]) @ along, along)
+        rings[-1] -= 0.8 * np.outer(np.subtract(rings[-1], path[-1]) @ along, along)
     return [
         cv2.convexHull(np.vstack(pair).astype(np.float32))[:, 0].astype(float) for pair in pairwise(rings)
     ]
@@ -73,7 +73,8 @@ class Canvas:
         fine = np.zeros(((bottom - top) * OVERSAMPLING, (right - left) * OVERSAMPLING), np.uint8)
         for outline in outlines:
             cv2.fillPoly(fine, [((outline - (left, top) + 0.5) * OVERSAMPLING).astype(np.int32)], (255,))
-        cover = cv2.resize(fine, (right - left, bottom - top), interpolation=cv2.INTER_AREA) / np.float32(255)
+        size = (right - left, bottom - top)
+        cover: NDArray = cv2.resize(fine, size, interpolation=cv2.INTER_AREA) / np.float32(255)
         if blur:
             cover = cv2.GaussianBlur(cover, (0, 0), blur)
 

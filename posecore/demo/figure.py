@@ -98,8 +98,7 @@ class Figure:
     def paint_torso(self) -> None:
         waist = self.waist
         if self.skirted:
-            hips = self.on_torso([(-0.39, -0.02), (-waist, 0.36), (-waist, 0.46), (waist, 0.46), (waist, 0.36),
-                                  (0.39, -0.02)])  # fmt: skip
+            hips = self.on_torso(both_halves([(-0.39, -0.02), (-waist, 0.36), (-waist, 0.46)]))
             left, right = (
                 self.joints[f"{side}_hip"] * (1 - self.hem) + self.joints[f"{side}_knee"] * self.hem
                 + (sign * 0.24 * self.unit, 0)
@@ -150,8 +149,8 @@ class Figure:
             flat(oval((sign * 0.066, -0.075), 0.045, 0.028), self.skin * 0.7, 0.55, 0.012)
             flat(oval((sign * 0.066, -0.068), 0.03, 0.013), rgb("eee8e2"))
             flat(oval((sign * 0.066, -0.07), 0.016, 0.016), rgb("2e211b"))
-            flat(rounded(np.array([(0.025, -0.105), (0.075, -0.13), (0.118, -0.102), (0.07, -0.11)]) * (sign, 1)),
-                 self.hair * 0.7)  # fmt: skip
+            brow = np.array([(0.025, -0.105), (0.075, -0.13), (0.118, -0.102), (0.07, -0.11)])
+            flat(rounded(brow * (sign, 1)), self.hair * 0.7)
             flat(oval((sign * 0.09, 0.02), 0.035, 0.028), rgb("d0605a"), 0.16, 0.018)
         flat(oval((0, 0.018), 0.032, 0.012), self.skin * 0.62, 0.7, 0.007)
         lips = [(-0.064, 0.068), (0, 0.078), (0.064, 0.068), (0.025, 0.108), (-0.025, 0.108)]

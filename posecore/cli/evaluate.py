@@ -1,0 +1,84 @@
+"""posecore evaluate"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from .options import ModelFile, UpperBody
+from .terminal import printable, progress_bars, say_all
+
+if TYPE_CHECKING:
+    from ..evaluation import Evaluation
+
+WORST_LISTED = 3
+
+
+def evaluate(
+    labels: Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")],
+    model: ModelFile = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Score these poses instead of running a model.")
+    ] = None,
+    upper_body: UpperBody = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
+    plots: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the accuracy curves and the worst photos as pictures.")
+    ] = None,
+) -> None:
+    """Score a model, or a file of predictions, against labels."""
+    from .. import evaluation
+
+    with progress_bars() as progress:
+        result = evaluation.evaluate(
+            labels, model, predictions=predictions, upper_body=upper_body, plots=plots, progress=progress
+        )
+    if as_json:
+        print(json.dumps(result.to_dict()), flush=True)
+    else:
+        _print_tables(result)
+    say_all([*result.failures.values(), *result.notes])
+    if result.failures:
+        raise Exit(1)
+
+
+def _print_tables(result: "Evaluation") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from ..data.labels import counted
+    from ..evaluation.metrics import CURVE_THRESHOLDS, PARTS, PCK_THRESHOLDS
+
+    console = Console(markup=False, emoji=False, highlight=False)
+
+    def print_table(headers: list[str], rows: dict[str, list[float | None]]) -> None:
+        table = Table(
+            headers[0], *(Column(name, justify="right") for name in headers[1:]), box=box.SIMPLE_HEAD
+        )
+        for name, values in rows.items():
+            cells = ("-" if value is None else f"{value:.1f}" for value in values)
+            table.add_row(printable(name.replace("_", " ")), *cells)
+        console.print(table)
+
+    console.print(f"Scored {counted(result.photos, 'photo')}, observer-centric. Figures are percentages.")
+    steps = [CURVE_THRESHOLDS.index(limit) for limit in PCK_THRESHOLDS]
+    print_table(
+        ["Joint", *(f"PCK@{limit}" for limit in PCK_THRESHOLDS)],
+        {name: [curve[step] for step in steps] for name, curve in result.curves.items()},
+    )
+    parts = {"all parts": ""} | {part: f"_{part}" for part in ("limbs", *PARTS)}
+    print_table(
+        ["Part", "Strict PCP", "Loose PCP"],
+        {
+            name: [result.figures[f"pcp{key}"], result.figures[f"loose_pcp{key}"]]
+            for name, key in parts.items()
+        },
+    )
+    for kind, found in result.mistakes.items():
+        console.print(f"{kind.capitalize()}: {counted(len(found), 'photo')}")
+        for mistake in found[:WORST_LISTED]:
+            console.print(
+                printable(f"  {mistake.path} ({mistake.joint or 'no person found'})"), soft_wrap=True
+            )

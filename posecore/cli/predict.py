@@ -1,0 +1,34 @@
+"""posecore predict"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from .options import ModelFile, UpperBody
+from .terminal import progress_bars, say, say_all
+
+
+def predict(
+    photos: Annotated[list[Path], Argument(metavar="PHOTOS", help="Photos, folders, or a label file.")],
+    out: Annotated[Path, Option(metavar="FILE.json", help="The COCO keypoints file to write.")],
+    model: ModelFile = None,
+    upper_body: UpperBody = None,
+    overlay: Annotated[Path | None, Option(metavar="DIR", help="Write each photo with its skeleton.")] = None,
+    maps: Annotated[Path | None, Option(metavar="DIR", help="Write each photo's raw maps as .npz.")] = None,
+) -> None:
+    """Estimate the pose in each photo."""
+    from .. import batch
+    from ..data.labels import counted
+
+    with progress_bars() as progress:
+        result = batch.predict(
+            photos, model, out=out, upper_body=upper_body, overlay=overlay, maps=maps, progress=progress
+        )
+    empty = [f"{photo.path}: no person found" for photo in result.photos if not photo.poses]
+    say_all([*result.notes, *empty, *result.failures.values()])
+    total = counted(len(result.photos) + len(result.failures), "photo")
+    failed = f"; {len(result.failures):,} failed" if result.failures else ""
+    say(f"Found a person in {len(result.photos) - len(empty):,} of {total}{failed}. Wrote {out}")
+    if result.failures:
+        raise Exit(1)

@@ -1,0 +1,122 @@
+"""From labels and a model, or a file of predictions, to an evaluation."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..data.formats import read_labels
+from ..data.labels import LabelledPhoto, LabelSet, counted
+from ..data.photos import content_hash
+from ..errors import PoseError
+from ..outputs import check_folder, check_not_inputs
+from ..progress import Progress, no_progress
+from .metrics import accuracy_curves, pck, pcp
+from .mistakes import find_mistakes
+from .pairs import can_be_scored, make_pairs, match_photos
+from .plots import plot_files, write_plots
+from .report import Evaluation
+
+if TYPE_CHECKING:
+    from ..model import Model
+
+
+def evaluate(
+    labels: LabelSet | Path | str,
+    model: "Model | Path | str | None" = None,
+    *,
+    predictions: LabelSet | Path | str | None = None,
+    upper_body: float | None = None,
+    plots: Path | str | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Score `predictions`, or else `model` (by default the bundled one), against `labels`.
+
+    Where photos are tagged test, or else validation, only those are scored.
+    plots: a folder for the accuracy curves and the galleries of the worst photos.
+    """
+    if predictions is not None and (model is not None or upper_body is not None):
+        raise PoseError("predictions are scored as they are: give no model or upper body with them")
+    truth = _label_set(labels)
+    notes = list(truth.notes)
+    held_out = _held_out(truth, notes)
+    photos = [photo for photo in held_out if can_be_scored(photo, truth.skeleton)]
+    if not photos:
+        name = "the labels" if isinstance(labels, LabelSet) else labels
+        raise PoseError(f"{name}: nothing to score, as no person has both shoulders and both hips labelled")
+    if plots is not None:
+        check_folder(Path(plots))
+        check_not_inputs(plot_files(Path(plots)), (photo.path for photo in truth.photos))
+
+    failures: dict[Path, str] = {}
+    learnt_from = None
+    if predictions is None:
+        predicted, failures, learnt_from = _run_model(model, photos, upper_body, progress)
+    else:
+        predicted = _label_set(predictions)
+    # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
+    paths = [photo.path for photo in truth.photos]
+    by_path = dict(zip(paths, match_photos(paths, predicted.photos), strict=True))
+    found = [by_path[photo.path] for photo in photos]
+    if not any(found):
+        raise PoseError(f"the predictions list none of the labelled photos, such as {photos[0].path}")
+
+    pairs = make_pairs(photos, truth.skeleton, found, predicted.skeleton)
+    skipped = len(held_out) - len(photos)
+    remarks = {
+        "The model learnt from {} of those scored, so these figures flatter it.": learnt_from,
+        "Skipped {} without a labelled torso.": skipped,
+        "Only the first person is scored in {} with several.": sum(len(p.accepted) > 1 for p in photos),
+        "No prediction for {}: counted as wrong.": sum(photo is None for photo in found),
+        "No person was found in {}: counted as wrong.": sum(not photo.poses for photo in found if photo),
+    }
+    notes += [remark.format(counted(count, "photo")) for remark, count in remarks.items() if count]
+    figures = pck(pairs) | pcp(pairs) | pcp(pairs, loose=True)
+    evaluation = Evaluation(
+        skeleton=truth.skeleton,
+        photos=len(photos),
+        skipped=skipped,
+        figures=figures,
+        curves=accuracy_curves(pairs),
+        mistakes=find_mistakes(pairs),
+        learnt_from=learnt_from,
+        failures=failures,
+        notes=notes,
+    )
+    if plots is not None:
+        write_plots(evaluation, Path(plots))
+    return evaluation
+
+
+def _label_set(source: LabelSet | Path | str) -> LabelSet:
+    return source if isinstance(source, LabelSet) else read_labels(Path(source))
+
+
+def _held_out(labels: LabelSet, notes: list[str]) -> list[LabelledPhoto]:
+    for split in ("test", "validation"):
+        tagged = [photo for photo in labels.photos if photo.split == split]
+        if any(photo.accepted for photo in tagged):
+            if len(tagged) < len(labels.photos):
+                notes.append(f"Scoring the {split} split: {len(tagged):,} of {len(labels.photos):,} photos.")
+            return tagged
+    return labels.photos
+
+
+def _run_model(
+    model: "Model | Path | str | None",
+    photos: list[LabelledPhoto],
+    upper_body: float | None,
+    progress: Progress,
+) -> tuple[LabelSet, dict[Path, str], int]:
+    """The predictions, the photos that failed, and how many of the rest the model learnt from."""
+    # Scoring a file needs no engine.
+    from ..batch import predict
+    from ..model import Model
+    from ..model_file import load_model
+
+    model = model if isinstance(model, Model) else load_model(model)
+    predicted = predict([photo.path for photo in photos], model, upper_body=upper_body, progress=progress)
+    learnt = set(model.photo_hashes)
+    return (
+        predicted,
+        predicted.failures,
+        sum(content_hash(photo.path) in learnt for photo in predicted.photos),
+    )
