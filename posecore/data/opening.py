@@ -55,9 +55,9 @@ def open_labels(
 def _folder_and_labels(folder: Path, notes: list[str], progress: Progress) -> tuple[Path, LabelSet | None]:
     if existing_store(folder):
         return folder, None
-    if store_for(folder):
-        return folder / "images", None
     sources = label_sources(folder)
+    if len(sources) > 1 and store_for(folder):
+        return folder / "images", None
     if len(sources) > 1:
         notes.append(f"To see labels, open or import one of {', '.join(file.name for file in sources[:6])}.")
     if len(sources) != 1:
@@ -97,7 +97,7 @@ def _with_labels(opened: Opened, labels: LabelSet | None) -> Opened:
         return opened
     store = opened.store
     sources = source_hashes(store, labels)
-    if all(store.imported.get(name) == digest != "folder" for name, digest in sources.items()):
+    if all(store.imported.get(name) == digest for name, digest in sources.items()):
         return opened  # The store has this very file, and the user's corrections to it.
     plan = plan_import(store, labels)
     if not existing_store(store.folder) and not store.posed():

@@ -32,7 +32,10 @@ def read_labels(
                 raise PoseError(f"{path}: choose one of {', '.join(file.name for file in sources[:6])}")
             if not sources:
                 raise PoseError(f"{path}: this folder has no labels")
-            path = sources[0]
+            labels = read_label_file(sources[0], photos, suggestions, progress)
+            if store and store.parent != path:
+                labels.notes.insert(0, f"These are the labels as edited in the window, from {store}.")
+            return labels
         return read_label_file(path, photos, suggestions, progress)
 
 
