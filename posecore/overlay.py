@@ -1,0 +1,151 @@
+"""Skeletons and confidence maps as pictures. The command line and the window share these colours."""
+
+from collections.abc import Sequence
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from .data.files import write_atomically
+from .data.pose import Points
+from .data.skeleton import Skeleton
+from .results import Estimate, Maps
+
+Pixels = NDArray[np.uint8]
+
+# Orange against blue survives every common colour blindness. Shades run from the torso outwards.
+SIDE_SHADES = {
+    "left": ((255, 120, 20), (255, 205, 100)),
+    "right": ((30, 140, 255), (130, 230, 255)),
+    "centre": ((245, 245, 245), (245, 245, 245)),
+}
+OUTLINE = (20, 20, 24)
+DEFAULT_OPACITY = 0.8
+VEIL = 0.55
+"""How much a map darkens the photo where its value is 0, so that faint peaks show on any photo."""
+SUBPIXEL_BITS = 4
+
+
+def joint_side(name: str) -> str:
+    """Return "left", "right" or "centre"."""
+    return next((word for word in name.split("_") if word in ("left", "right")), "centre")
+
+
+@cache
+def joint_colours(skeleton: Skeleton) -> Pixels:
+    """(joints, 3) RGB."""
+    depth = np.zeros(len(skeleton))
+    for parent, child in skeleton.edges:
+        depth[child] = depth[parent] + 1
+    shades = np.array([SIDE_SHADES[joint_side(name)] for name in skeleton.joints])
+    outwards = (depth / max(depth.max(), 1))[:, None]
+    return (shades[:, 0] * (1 - outwards) + shades[:, 1] * outwards).astype(np.uint8)
+
+
+def _ramp(colours: NDArray) -> Pixels:
+    """(..., 256, 4): RGB `colours` for the values 0..1, with the opacity that goes with each value."""
+    alpha = 255 * (VEIL + (1 - VEIL) * np.sqrt(np.linspace(0, 1, 256)))
+    return np.dstack([colours, np.broadcast_to(alpha, colours.shape[:-1])]).astype(np.uint8)
+
+
+@cache
+def heat_ramp() -> Pixels:
+    """(256, 4) RGBA for the values 0..1 of one joint's map."""
+    levels = np.arange(256, dtype=np.uint8)[None]
+    return _ramp(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1])[0]
+
+
+def tinted_ramps(colours: Pixels) -> Pixels:
+    """(colours, 256, 4) RGBA for the values 0..1, from black to each colour."""
+    return _ramp(colours[:, None, :] * np.sqrt(np.linspace(0, 1, 256))[:, None])
+
+
+def maps_to_rgba(maps: Maps, colours: Pixels, joint: int | None = None) -> Pixels:
+    """(rows, columns, 4): one joint's map as heat, or at each point the strongest joint in its colour."""
+    if joint is not None:
+        return heat_ramp()[_levels(maps.values[..., joint])]
+    strongest = maps.values.argmax(-1)
+    strength = np.take_along_axis(maps.values, strongest[..., None], -1)[..., 0]
+    return tinted_ramps(colours)[strongest, _levels(strength)]
+
+
+def _levels(values: NDArray[np.float32]) -> Pixels:
+    return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def draw_maps(photo: Pixels, maps: Maps, rgba: Pixels, opacity: float = DEFAULT_OPACITY) -> Pixels:
+    """Return `photo` under `rgba`, which has a pixel for each grid point of `maps`."""
+    grid_to_photo = np.array([[maps.step, 0, maps.origin[0]], [0, maps.step, maps.origin[1]]], float)
+    veil = (0, 0, 0, int(255 * VEIL))
+    layer = cv2.warpAffine(rgba, grid_to_photo, (photo.shape[1], photo.shape[0]), borderValue=veil)
+    weight = layer[..., 3] * np.float32(opacity / 255)
+    return np.asarray(cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), photo, weight, 1 - weight))
+
+
+def draw_skeleton(picture: Pixels, points: Points, skeleton: Skeleton) -> None:
+    """Draw in place. Left joints are round and right ones square, so colour is not the only cue."""
+    placed = ~np.isnan(points[:, 0])
+    if not placed.any():
+        return
+    extent = max(np.ptp(points[placed], axis=0).max(), max(picture.shape[:2]) / 3)
+    width = max(1, round(min(extent, max(picture.shape[:2])) / 130))
+    fixed = (np.nan_to_num(points).clip(-1e6, 1e6) * 2**SUBPIXEL_BITS).round().astype(int)
+    colours = joint_colours(skeleton).tolist()
+    rim = max(1, width // 3)
+
+    for grow in (rim, 0):
+        for parent, child in skeleton.edges:
+            if placed[parent] and placed[child]:
+                colour = OUTLINE if grow else colours[child]
+                ends = fixed[parent].tolist(), fixed[child].tolist()
+                cv2.line(picture, *ends, colour, width + 2 * grow, cv2.LINE_AA, SUBPIXEL_BITS)
+    for joint in np.flatnonzero(placed):
+        for grow, colour in ((rim, OUTLINE), (0, colours[joint])):
+            radius, centre = round((1.3 * width + grow) * 2**SUBPIXEL_BITS), fixed[joint]
+            if joint_side(skeleton.joints[joint]) == "right":
+                corners = (centre - radius).tolist(), (centre + radius).tolist()
+                cv2.rectangle(picture, *corners, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
+            else:
+                cv2.circle(picture, centre.tolist(), radius, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def draw_skeletons(photo: Pixels, people: Sequence[Points], skeleton: Skeleton) -> Pixels:
+    """Return a copy of `photo` with each person's skeleton."""
+    picture = photo.copy()
+    for points in people:
+        draw_skeleton(picture, points, skeleton)
+    return picture
+
+
+def draw_overlay(
+    photo: Pixels,
+    estimate: Estimate,
+    layer: int | None = None,
+    joint: int | None = None,
+    opacity: float = DEFAULT_OPACITY,
+) -> Pixels:
+    """Return `photo` under the estimate's skeletons or, given a `layer` (0 is layer 1), under its maps."""
+    if layer is None:
+        return draw_skeletons(photo, [pose.points for pose in estimate.poses], estimate.skeleton)
+    maps = estimate.layers[layer]
+    return draw_maps(photo, maps, maps_to_rgba(maps, joint_colours(estimate.skeleton), joint), opacity)
+
+
+def draw_stages(photo: Pixels, estimate: Estimate) -> Pixels:
+    """Each layer's maps and then the skeleton, side by side."""
+    layers = [*range(len(estimate.layers)), None]
+    return np.hstack([draw_overlay(photo, estimate, layer) for layer in layers])
+
+
+def save_picture(picture: Pixels, path: Path) -> None:
+    """Write `picture` as JPEG if the suffix asks for it, otherwise as PNG."""
+    encoded = BytesIO()
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        Image.fromarray(picture).save(encoded, "JPEG", quality=92)
+    else:
+        Image.fromarray(picture).save(encoded, "PNG", compress_level=3)
+    write_atomically(path, encoded.getvalue())
