@@ -120,6 +120,8 @@ def folder_atomically(path: Path) -> Iterator[Path]:
     """
     with naming_errors(path):
         target = path.resolve()
+        if target == Path.cwd() or os.path.ismount(target):
+            raise PoseError(f"{path}: is in use and cannot be replaced; name a new folder inside it")
         if target.exists() and not _is_replaceable(target):
             raise PoseError(f"{path}: already holds other files; choose a new or empty folder")
         draft, old = _beside(target), _beside(target)

@@ -91,7 +91,8 @@ def source_hashes(store: LabelStore, labels: LabelSet) -> dict[str, str]:
 
 def _as_imported(pose: Pose) -> Pose:
     """What a model wrote stays a suggestion, in whatever file it arrives."""
-    return replace(pose, suggested=True) if pose.confidences is not None else pose
+    estimated = pose.confidences is not None or pose.score not in (None, 1)  # Some tools score labels 1.
+    return replace(pose, suggested=True) if estimated else pose
 
 
 def _same_labels(ours: LabelledPhoto, theirs: LabelledPhoto) -> bool:

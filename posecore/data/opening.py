@@ -8,7 +8,7 @@ from ..errors import PoseError
 from ..progress import Progress, no_progress
 from .files import absolute, is_file, naming_errors
 from .formats import read_label_file
-from .formats.detection import label_sources, store_for
+from .formats.detection import label_sources, sniff, store_for
 from .importing import ImportPlan, plan_import, source_hashes
 from .labels import LabelSet
 from .photos import is_photo
@@ -35,6 +35,8 @@ def open_labels(
         path.stat()
         notes: list[str] = []
         labels, subfolders = None, True
+        if sniff(path) == "labelme":  # One file of a set, which would otherwise hide the rest.
+            path = path.parent
         if path.is_dir():
             folder, labels = _folder_and_labels(path, notes, progress)
         elif is_photo(path.name) or path.name == STORE_NAME:
@@ -43,6 +45,7 @@ def open_labels(
             labels = read_label_file(path, progress=progress)
             folder = _photo_folder(labels, path.parent)
         if current and current.folder == folder.resolve():
+            current.subfolders |= subfolders
             return _with_labels(Opened(current, notes + current.rescan(progress)), labels)
         store = LabelStore(folder, subfolders, progress)
         try:

@@ -47,8 +47,8 @@ def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint
         if max_side and max(image.size) > max_side:
             shrink = max(image.size) / max_side
             image.draft(None, (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
-        image.load()
         turn = _UPRIGHT.get(_orientation(image))
+        image.load()
         rgb = _to_rgb(image)
         if max_side:
             rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
@@ -58,8 +58,7 @@ def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint
 def photo_size(path: Path | str) -> tuple[int, int]:
     """Return (width, height) as displayed, from the file's header."""
     with _opened(Path(path)) as image:
-        # Pillow already gives a TIFF's size upright.
-        on_its_side = image.format != "TIFF" and _orientation(image) in (5, 6, 7, 8)
+        on_its_side = _orientation(image) in (5, 6, 7, 8)
         return (image.height, image.width) if on_its_side else image.size
 
 
@@ -162,9 +161,9 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _orientation(image: Image.Image) -> int:
-    # PNG's own getexif decodes the whole photo in search of a late EXIF block.
+    # Pillow turns a TIFF by itself, and would decode a whole PNG in search of EXIF after its pixels.
     with suppress(Exception):  # Damaged metadata is no reason to refuse the pixels.
-        if image.format != "PNG" or "exif" in image.info:
+        if image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info):
             return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     return 1
 

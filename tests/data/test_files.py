@@ -18,6 +18,12 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_behind(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_the_working_folder_is_not_replaced_under_the_users_feet(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(PoseError, match="a new folder inside it"):
+        fill(tmp_path, "first")
+
+
 def fill(target, text, fail=False):
     with folder_atomically(target) as draft:
         (draft / f"{text}.txt").write_text(text)

@@ -114,3 +114,20 @@ def test_opening_the_folder_above_tells_where_the_labels_are(store, tmp_path):
     opened = open_labels(tmp_path)
     opened.store.close()
     assert opened.notes == [f"{store.folder} has labels of its own; open that folder to see them."]
+
+
+def test_a_photo_opens_without_subfolders_and_its_folder_then_with_them(folder, save_photo):
+    save_photo(folder / "more/4.jpg")
+    with open_labels(folder / "1.jpg").store as store:
+        assert len(store.names) == 3
+        assert len(open_labels(folder, current=store).store.names) == 4
+
+
+def test_one_labelme_file_opens_its_whole_set(labels, tmp_path):
+    write_labels(labels, tmp_path / "set", "labelme")
+    with open_labels(tmp_path / "set/2.json").store as store:
+        assert xs(store) == {"1.jpg": 41, "2.jpg": 42, "3.jpg": 43}
+        write_labels(store.labels(), tmp_path / "set/all.json")
+        write_labels(store.labels(), tmp_path / "set/all.json")
+        with pytest.raises(PoseError, match="read from here"):
+            write_labels(store.labels(), tmp_path / "set/1.json")

@@ -10,6 +10,7 @@ from pathlib import Path
 from ...errors import PoseError
 from ..files import read_text, write_atomically
 from ..labels import LabelledPhoto, LabelSet
+from ..photos import is_photo
 from ..skeleton import infer_skeleton
 from .reading import NamedJoints, Source, blaming, check_count, distinct_joints
 from .spreadsheet import as_text, decimal_mark, from_text, read_cell
@@ -97,11 +98,16 @@ def _split_headers(rows: Rows) -> tuple[dict[str, tuple[int, list[str]]], Rows]:
         if name in HEADERS:
             if headers.setdefault(name, (line, cells))[1] != cells and name != "scorer":
                 raise ValueError(f"line {line} starts a second table with other columns")
-        elif "coords" in headers and not (name.startswith("#") and sum(map(bool, cells)) == 1):
+        elif "coords" in headers and not _is_remark(cells):
             body.append((line, cells))
     if not {"bodyparts", "coords"} <= headers.keys():
         raise ValueError('the header needs a "bodyparts" row and a "coords" row')
     return headers, body
+
+
+def _is_remark(cells: list[str]) -> bool:
+    texts = list(filter(None, cells))
+    return len(texts) == 1 and not is_photo(texts[0])
 
 
 def _columns(headers: dict[str, list[str]]) -> Columns:
@@ -122,10 +128,11 @@ def _columns(headers: dict[str, list[str]]) -> Columns:
 def _read_people(cells: list[str], columns: Columns, mark: str | None) -> list[NamedJoints]:
     people: dict[str, NamedJoints] = defaultdict(NamedJoints)
     for (individual, joint), axes in columns.items():
-        if min(axes.values()) < len(cells):  # A row may stop at its last value.
-            x, y = (read_cell(cells[axes[axis]], mark) if axes[axis] < len(cells) else None for axis in "xy")
-            if (x is None) != (y is None):
-                raise ValueError(f"{joint!r} has only one of x and y")
-            if x is not None:
-                people[individual].add(joint, x, y)
+        if min(axes.values()) >= len(cells):  # A row may stop at its last value.
+            break
+        x, y = (read_cell(cells[axes[axis]], mark) if axes[axis] < len(cells) else None for axis in "xy")
+        if (x is None) != (y is None):
+            raise ValueError(f"{joint!r} has only one of x and y")
+        if x is not None:
+            people[individual].add(joint, x, y)
     return list(people.values())

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...errors import PoseError
+from ..files import is_file
 from ..photos import natural_key, visible_files
 from ..store import existing_store
 from .registry import LABEL_SUFFIXES
@@ -18,7 +19,7 @@ _SIGNS = {
     "cvat": rb"\A\s*<(?s:.*?)\bannotations\b",
     "labelme": rb'\A\s*\{(?s:.*?)"(shapes|imagePath|imageData)"\s*:',
     "coco": rb'\A\s*\{(?s:.*?)"(images|annotations|categories|licenses)"\s*:',
-    "deeplabcut": rb'(?im)^[ \t,;|"]{0,9}bodyparts[ "]{0,9}[,;\t|]',
+    "deeplabcut": rb'(?im)(^|[,;\t|])[ "]{0,9}(bodyparts|coords|scorer)[ "]{0,9}($|[,;\t|])',
     "yolo": rb"(?m)^\W?kpt_shape\b|\A\s*\d+(\.0*)?([ \t,]+[-+]?[\d.][-+\d.e]*){6}",
     "fashionpose": rb"\.[A-Za-z]\w{1,4}[\"']?([ \t,;]+-?\d[\d.]*){8}",
 }
@@ -30,7 +31,7 @@ def format_of(path: Path) -> str:
     """By content; failing that by suffix, so that the format's reader can say what is wrong."""
     if path.is_dir():
         return _folder_format(path) or "yolo"
-    if name := _sniff(path) or _BY_SUFFIX.get(path.suffix.lower()):
+    if name := sniff(path) or _BY_SUFFIX.get(path.suffix.lower()):
         return name
     raise PoseError(f"{path}: not a label file (COCO, FashionPose, LSP, YOLO, CVAT, labelme or DeepLabCut)")
 
@@ -48,9 +49,7 @@ def label_sources(folder: Path) -> list[Path]:
     for usual in ("joints.mat", "labels.mat", "jointsoc.mat"):
         if found := [folder / name for name in names if name.lower() == usual]:
             return found[:1]
-    formats = {
-        folder / name: _sniff(folder / name) for name in sorted(names, key=natural_key)[:_MOST_SNIFFED]
-    }
+    formats = {folder / name: sniff(folder / name) for name in sorted(names, key=natural_key)[:_MOST_SNIFFED]}
     if {"labelme", "yolo"} & set(formats.values()):
         return [folder]
     if files := [file for file, name in formats.items() if name not in (None, STORE)]:
@@ -63,12 +62,15 @@ def _folder_format(folder: Path) -> str | None:
     names = visible_files(folder)
     for name, suffixes in (("labelme", (".json",)), ("yolo", (".yaml", ".yml")), ("yolo", (".txt",))):
         files = (folder / file for file in names if file.lower().endswith(suffixes))
-        if name in map(_sniff, islice(files, _MOST_SNIFFED)):
+        if name in map(sniff, islice(files, _MOST_SNIFFED)):
             return name
     return None
 
 
-def _sniff(path: Path) -> str | None:
+def sniff(path: Path) -> str | None:
+    """The format that the file's beginning shows, if any."""
+    if not is_file(path):  # Opening a pipe would wait for ever.
+        return None
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")

@@ -11,6 +11,7 @@ from ..photos import is_photo
 from ..pose import match_pose
 from ..sides import assume_facing_camera
 from ..skeleton import Skeleton, load_skeleton
+from .detection import sniff
 from .registry import FORMATS, Format, Holds
 from .writing import Export
 
@@ -71,9 +72,8 @@ def _check_target(target: Path, labels: LabelSet) -> None:
     if is_photo(real.name) or real.suffix == ".sqlite":
         raise PoseError(f"{target}: labels are never written over a photo or a label store")
     for source in (source.resolve() for source in labels.sources if target.exists()):
-        if source.is_relative_to(real) or (
-            source.is_dir() and real.is_relative_to(source) and real.is_file()
-        ):
+        one_of_many = real.is_relative_to(source) and sniff(real) in ("labelme", "yolo")
+        if source.is_relative_to(real) or one_of_many:
             raise PoseError(
                 f"{target}: the labels were read from here, so it is left as it is; choose another"
             )

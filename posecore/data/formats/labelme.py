@@ -86,7 +86,9 @@ def _read_people(
     for index, shape in enumerate(shapes):
         with blaming(file, f"shape {index + 1}"):
             kind, group, flags = shape.get("shape_type"), shape.get("group_id"), shape.get("flags") or {}
-            label = str(shape["label"])
+            kind = kind and kind.strip().lower()
+            if not isinstance(label := shape["label"], str):
+                raise ValueError("its label is not text")
             if kind == "point" or (kind is None and len(shape["points"]) == 1):
                 person = people[str(group)]
                 if group is None and name_key(label) in person.joints:

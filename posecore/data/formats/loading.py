@@ -57,6 +57,8 @@ def read_label_file(
             labels = FORMATS[name].read(source)
     labels.photos = _merged(labels.photos)
     labels.notes += source.notes() + _size_notes(labels.photos)
+    if not labels.photos:
+        labels.notes.append(f"{path.name} holds no labels.")
     labels.sources.append(path)
     return labels
 

@@ -1,19 +1,13 @@
 """Leeds Sports Pose; also read here are its relatives, LSP-extended and Image Parsing."""
 
-import io
-import math
-from pathlib import Path
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ...errors import PoseError
 from ..files import read_bytes
 from ..labels import SPLITS, LabelledPhoto, LabelSet
 from ..pose import Pose
 from ..skeleton import load_skeleton
-from .reading import Source, check_count, checked_points
+from .matlab import read_arrays
+from .reading import MAX_PEOPLE, Source, check_count, checked_points
 from .writing import Export
 
 JOINTS = 14
@@ -24,10 +18,14 @@ TAGS = (None, *SPLITS)
 
 
 def read(source: Source) -> LabelSet:
-    variables = _load(source.path)
+    wanted = ("joints", "ptsAll", "split", "sides_assumed")
+    variables = read_arrays(read_bytes(source.path), wanted, 3 * JOINTS * MAX_PEOPLE)
+    if not variables.keys() & {"joints", "ptsAll"}:
+        raise ValueError("holds neither LSP's `joints` nor Image Parsing's `ptsAll`")
     name = "joints" if "joints" in variables else "ptsAll"
-    values = np.atleast_3d(variables[name]).astype(float)  # MATLAB drops the last axis of one person.
+    values = np.atleast_3d(variables[name])  # MATLAB drops the last axis of one person.
     count, digits, train = values.shape[2], 4, None
+    check_count(count, JOINTS)
     occluded = np.zeros((count, JOINTS), bool)
     observer = source.path.stem.lower().endswith("jointsoc")
     if values.shape[:2] == (3, JOINTS):
@@ -73,7 +71,7 @@ def write(export: Export) -> None:
         "split": np.array([TAGS.index(photo.split) for photo, _ in people], np.uint8),
         "sides_assumed": np.array([pose.sides_assumed for _, pose in people], np.uint8),
     }
-    savemat(export.target / "joints.mat", variables)
+    savemat(export.target / "joints.mat", variables, do_compression=True)
     renamed = sum(photo.path.name != f"im{index:04}.jpg" for index, (photo, _) in enumerate(people, 1))
     export.note(renamed, "photo", "LSP numbers its photos, so the names of {} are lost.")
     several = sum(len(photo.poses) > 1 for photo in export.photos)
@@ -81,29 +79,3 @@ def write(export: Export) -> None:
     export.note(sum(not photo.poses for photo in export.photos), "photo", "Left out {} without people.")
     unlabelled = sum(int((~pose.labelled).sum()) for _, pose in people)
     export.note(unlabelled, "unlabelled joint", "LSP has no mark for {}: written as NaN and occluded.")
-
-
-def _load(path: Path) -> dict[str, NDArray[Any]]:
-    from scipy.io import loadmat, whosmat
-
-    data = read_bytes(path)
-    try:
-        listed = whosmat(io.BytesIO(data))
-        wanted = {
-            name: shape
-            for name, shape, kind in listed
-            if name in ("joints", "ptsAll", "split", "sides_assumed")
-            and kind not in ("cell", "struct", "object", "sparse")
-        }
-        for shape in wanted.values():  # Before unpacking: a small file can hold a huge array.
-            check_count(math.prod(shape) // (3 * JOINTS), JOINTS)
-        variables = loadmat(io.BytesIO(data), variable_names=list(wanted)) if wanted else {}
-    except NotImplementedError as error:
-        raise PoseError(f"{path}: MATLAB's v7.3 files cannot be read; save it with -v7") from error
-    except Exception as error:  # SciPy raises many kinds of error on a broken file.
-        raise PoseError(
-            f"{path}: cannot be read as a MATLAB file ({' '.join(str(error).split())})"
-        ) from error
-    if not {"joints", "ptsAll"} & set(variables):
-        raise PoseError(f"{path}: holds neither LSP's `joints` nor Image Parsing's `ptsAll`")
-    return dict(variables)

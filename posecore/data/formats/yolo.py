@@ -10,7 +10,7 @@ import yaml
 from numpy.typing import NDArray
 
 from ...errors import PoseError
-from ..files import read_lines
+from ..files import read_lines, shared_depth
 from ..labels import LabelledPhoto, LabelSet
 from ..photos import photo_size
 from ..pose import Pose, bounding_box, match_pose
@@ -62,12 +62,11 @@ def read(source: Source) -> LabelSet:
         notes.append("There are several classes; all are read as people.")
 
     photos = []
-    for file, numbered in lines.items():
+    for (file, numbered), found in zip(lines.items(), _locate(files, source), strict=True):
         poses = []
         for line_number, row in numbered:
             with blaming(file, f"line {line_number}"):
                 poses.append(match_pose(_read_pose(row, joints, dimensions), own, skeleton))
-        found = source.locate([file.stem], photo_folder(file), (file.parent,), stems=True)[0]
         photo = LabelledPhoto(found, poses, layout.split_of(file), nobody=not poses, in_fractions=True)
         photos.append(_sized(photo, layout.settings.get("absent_photos", {}).get(layout.key(file))))
     if any(photo.in_fractions for photo in photos):
@@ -120,6 +119,17 @@ def _row(pose: Pose, skeleton: Skeleton, size: tuple[int, int], slack: float) ->
     inside = ((pose.points >= -slack) & (pose.points <= size)).all(1, keepdims=True)
     joints = np.c_[(pose.points / size).clip(0, 1), np.where(pose.occluded, OCCLUDED, VISIBLE)]
     return np.r_[(low + high) / 2, high - low, np.where(inside, joints, 0).ravel()]
+
+
+def _locate(files: list[Path], source: Source) -> list[Path]:
+    """A photo lies beside its label file, or at the same place under `images`."""
+    beside = {file: source.beside(file) for file in files}
+    folders = {folder: photo_folder(folder).parts for folder in {file.parent for file in files}}
+    depth = shared_depth(folders.values())
+    names = ["/".join((*folders[file.parent][depth:], file.stem)) for file in files if not beside[file]]
+    base = Path(*next(iter(folders.values()), ())[:depth])
+    found = iter(source.locate(names, base, stems=True))
+    return [beside[file] or next(found) for file in files]
 
 
 def _read_numbers(file: Path) -> Lines:

@@ -108,10 +108,10 @@ def label_files(folder: Path) -> list[Path]:
     return [folder / name for name in kept or names if kept or not _NOT_LABELS.fullmatch(name)]
 
 
-def photo_folder(file: Path) -> Path:
-    """The label file's folder with its last `labels` as `images`."""
-    labels = next((above for above in file.parents if above.name == "labels"), None)
-    return labels.parent / "images" / file.parent.relative_to(labels) if labels else file.parent
+def photo_folder(folder: Path) -> Path:
+    """A folder of label files with its last `labels` as `images`."""
+    labels = next((above for above in (folder, *folder.parents) if above.name == "labels"), None)
+    return labels.parent / "images" / folder.relative_to(labels) if labels else folder
 
 
 def _neutral_parts(name: str) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ class Database:
                     return None
                 self._check_version(connection)
                 self._version = _pragma(connection, "data_version")
-                return _read_contents(connection)
+                return _read_contents(connection, self.file.parent)
         except (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError) as error:
             raise PoseError(f"{self.file}: cannot be read as a label store ({error})") from error
 
@@ -89,7 +89,7 @@ class Database:
                     raise StoreBusy(f"{self.file}: changed by another window; open the folder again")
                 for statement in _SCHEMA if new else ():
                     connection.execute(statement)
-                _write_contents(connection, contents, contents.rows if new else names)
+                _write_contents(connection, contents, contents.rows if new else names, self.file.parent)
             self._version = version
         except sqlite3.Error as error:
             full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -130,10 +130,10 @@ def _is_blank(connection: sqlite3.Connection) -> bool:
     return not (_pragma(connection, "schema_version") or _pragma(connection, "user_version"))
 
 
-def _read_contents(connection: sqlite3.Connection) -> Contents:
+def _read_contents(connection: sqlite3.Connection, place: Path) -> Contents:
     settings = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM settings")}
     skeleton = Skeleton.from_dict(settings["skeleton"])
-    contents = Contents(Path(settings["folder"]), skeleton, imported=dict(settings["imported"]))
+    contents = Contents(place / settings["folder"], skeleton, imported=dict(settings["imported"]))
     statuses = {status.value for status in Status}
     for record in connection.execute("SELECT * FROM photos"):
         name, row = record[0].decode(errors="surrogateescape"), Row._make(record[1:6])
@@ -145,9 +145,11 @@ def _read_contents(connection: sqlite3.Connection) -> Contents:
     return contents
 
 
-def _write_contents(connection: sqlite3.Connection, contents: Contents, names: Collection[str]) -> None:
+def _write_contents(
+    connection: sqlite3.Connection, contents: Contents, names: Collection[str], place: Path
+) -> None:
     settings = {
-        "folder": str(contents.folder),
+        "folder": "." if contents.folder == place else str(contents.folder),
         "skeleton": contents.skeleton.to_dict(),
         "imported": contents.imported,
     }

@@ -38,7 +38,7 @@ class LabelStore(StoredLabels):
 
     def __init__(self, folder: Path, subfolders: bool = True, progress: Progress = no_progress) -> None:
         folder = folder.resolve()
-        self._subfolders = subfolders
+        self.subfolders = subfolders
         self._closed = threading.Event()
         self._examiner: threading.Thread | None = None
         self._unexamined: dict[str, None] = {}
@@ -64,7 +64,7 @@ class LabelStore(StoredLabels):
 
     def rescan(self, progress: Progress = no_progress) -> list[str]:
         """Look for photos that were added, renamed or removed. If any moved, earlier Edits are stale."""
-        notes = self._recognise(photo_names(self.folder, self._subfolders), progress)
+        notes = self._recognise(photo_names(self.folder, self.subfolders), progress)
         with self._mutex:
             identities = self._contents.identities
             self._unexamined = {name: None for name, known in identities.items() if not known.sha256}

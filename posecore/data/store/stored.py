@@ -15,7 +15,6 @@ from ..photos import natural_key, photo_names
 from ..skeleton import Skeleton
 from .database import Contents, read_once
 from .identity import recognise
-from .location import STORE_NAME
 from .rows import EMPTY, from_row
 
 
@@ -127,8 +126,7 @@ def read_store(file: Path, progress: Progress = no_progress) -> StoredLabels:
     """Read a store, even while a window has it open."""
     file = absolute(file)
     contents = read_once(file) or Contents(file.parent)
-    if file.name == STORE_NAME or not contents.folder.is_dir():
-        contents.folder = file.parent.resolve()
+    contents.folder = (contents.folder if contents.folder.is_dir() else file.parent).resolve()
     stored = StoredLabels(file, contents)
     stored.notes = stored._recognise(photo_names(stored.folder), progress)
     return stored

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import unicodedata
 
 import numpy as np
@@ -86,6 +87,40 @@ def test_two_foreign_photos_of_one_name_are_not_both_taken_for_ours(rewritten):
     assert "Could not find 2 photos" in read.notes[-1]
 
 
+def test_yolo_labels_of_one_name_in_two_splits_are_not_put_on_one_photo(labels, folder, tmp_path):
+    write_labels(labels, out := tmp_path / "out", "yolo")
+    shutil.rmtree(out / "images")
+    (out / "labels/val").mkdir()
+    (out / "labels/train/2.txt").rename(out / "labels/val/1.txt")
+    photos = read_labels(out, photos=folder).photos
+    assert [(photo.path.exists(), photo.split) for photo in photos] == [
+        (False, "train"),
+        (True, "train"),
+        (False, "validation"),
+    ]
+
+
+def test_a_yolo_set_laid_out_by_split(labels, tmp_path):
+    write_labels(labels, out := tmp_path / "out", "yolo")
+    (out / "valid").mkdir()
+    for kind in ("images", "labels"):
+        (out / kind / "train").rename(out / "valid" / kind)
+        (out / kind).rmdir()
+    text = (out / "data.yaml").read_text().replace("val: images/train", "val: ../valid/images")
+    (out / "data.yaml").write_text(f"path: /home/other/set\n{text}")
+    for source in (out, out / "data.yaml", out / "valid/labels"):
+        assert_same(read := read_labels(source), labels)
+        assert {photo.split for photo in read.photos} == {"validation"}
+
+
+def test_labelme_files_renamed_with_their_photos(labels, tmp_path):
+    write_labels(labels, out := tmp_path / "out", "labelme")
+    for number in (3, 2, 1):
+        for suffix in ("jpg", "json"):
+            (out / f"{number}.{suffix}").rename(out / f"{number + 1}.{suffix}")
+    assert_same(read_labels(out), labels)
+
+
 def test_coco_with_other_ids_order_and_categories(rewritten, labels):
     def change(data):
         person = data["categories"][0]
@@ -117,6 +152,7 @@ def test_labels_made_at_another_size_are_pointed_out(rewritten):
         lambda text: text.replace("bodyparts", "Bodyparts").replace(",x,y", ", X, Y"),
         lambda text: re.sub(r",(\w+),\1\b", r",\1,", text),
         lambda text: text + text.partition("photos/")[0],
+        lambda text: text + "Checked on Monday\n",
     ],
     ids=[
         "semicolons",
@@ -126,6 +162,7 @@ def test_labels_made_at_another_size_are_pointed_out(rewritten):
         "case",
         "merged cells",
         "header again",
+        "remark",
     ],
 )
 def test_a_csv_saved_by_a_spreadsheet(rewritten, labels, change):
