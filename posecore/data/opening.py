@@ -11,7 +11,7 @@ from .formats import read_label_file
 from .formats.detection import label_sources, sniff, store_for
 from .importing import ImportPlan, plan_import, source_hashes
 from .labels import LabelSet
-from .photos import is_photo
+from .photos import is_photo, photo_names
 from .store import STORE_NAME, LabelStore, existing_store
 
 
@@ -35,7 +35,7 @@ def open_labels(
         path.stat()
         notes: list[str] = []
         labels, subfolders = None, True
-        if sniff(path) == "labelme":  # One file of a set, which would otherwise hide the rest.
+        if _is_one_of_a_set(path):  # Opened alone, its first edit would make a store without the rest.
             path = path.parent
         if path.is_dir():
             folder, labels = _folder_and_labels(path, notes, progress)
@@ -55,6 +55,12 @@ def open_labels(
             raise
 
 
+def _is_one_of_a_set(path: Path) -> bool:
+    """A labelme file, or a photo with its labelme or YOLO file beside it."""
+    files = [path.with_suffix(".json"), path.with_suffix(".txt")] if is_photo(path.name) else []
+    return sniff(path) == "labelme" or any(sniff(file) in ("labelme", "yolo") for file in files)
+
+
 def _folder_and_labels(folder: Path, notes: list[str], progress: Progress) -> tuple[Path, LabelSet | None]:
     if existing_store(folder):
         return folder, None
@@ -71,7 +77,7 @@ def _folder_and_labels(folder: Path, notes: list[str], progress: Progress) -> tu
         notes.append(f"Labels not loaded: {error}")
         return folder, None
     photos = _photo_folder(labels, folder)
-    return (photos if photos == folder / "images" else folder), labels
+    return (photos if photos == folder / "images" or not photo_names(folder) else folder), labels
 
 
 def _photo_folder(labels: LabelSet, beside: Path) -> Path:

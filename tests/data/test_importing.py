@@ -123,9 +123,16 @@ def test_a_photo_opens_without_subfolders_and_its_folder_then_with_them(folder, 
         assert len(open_labels(folder, current=store).store.names) == 4
 
 
-def test_one_labelme_file_opens_its_whole_set(labels, tmp_path):
+def test_a_folder_that_holds_only_a_label_file_opens_the_photos_it_names(labels, folder, tmp_path):
+    write_labels(labels, tmp_path / "export/labels.json")
+    with open_labels(tmp_path / "export").store as store:
+        assert (store.folder, len(store.posed())) == (folder, 3)
+
+
+@pytest.mark.parametrize("name", ["2.json", "2.jpg"])
+def test_one_labelme_file_or_photo_opens_its_whole_set(labels, tmp_path, name):
     write_labels(labels, tmp_path / "set", "labelme")
-    with open_labels(tmp_path / "set/2.json").store as store:
+    with open_labels(tmp_path / "set" / name).store as store:
         assert xs(store) == {"1.jpg": 41, "2.jpg": 42, "3.jpg": 43}
         write_labels(store.labels(), tmp_path / "set/all.json")
         write_labels(store.labels(), tmp_path / "set/all.json")

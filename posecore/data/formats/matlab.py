@@ -21,7 +21,7 @@ _NAME_WITHIN = 512
 
 
 def read_arrays(data: bytes, names: Collection[str], max_size: int) -> dict[str, NDArray[np.float64]]:
-    """The named variables that are numeric. Raises ValueError with the cause."""
+    """The named variables that are numeric. Raises ValueError, or OverflowError past `max_size` numbers."""
     if data.startswith(b"MATLAB 7.3"):
         raise ValueError("MATLAB's v7.3 files cannot be read; save it with -v7")
     order = {b"IM": "<", b"MI": ">"}.get(data[HEADER_BYTES - 2 : HEADER_BYTES])

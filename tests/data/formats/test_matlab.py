@@ -36,6 +36,8 @@ def test_damage_to_a_compressed_file_never_changes_a_number_unnoticed():
         data = bytearray(clean)
         data[chance.randrange(200, len(data))] ^= chance.randrange(1, 256)
         try:
-            assert np.array_equal(read_arrays(bytes(data), ["joints"], 1000)["joints"], joints)
-        except ValueError as error:
-            assert "damaged" in str(error)
+            arrays = read_arrays(bytes(data), ["joints"], 1000)
+        except (ValueError, OverflowError) as error:
+            assert "damaged" in str(error) or "limit" in str(error)
+        else:  # The damage hit the variable's name, or bits that mean nothing.
+            assert not arrays or np.array_equal(arrays["joints"], joints)
