@@ -1,0 +1,72 @@
+"""`posestudio [PHOTO | FOLDER | LABELS]`. Imports wait until they are needed, so that it starts quickly."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from .window import Window
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="posestudio", description="Estimate, label and inspect human poses."
+    )
+    parser.add_argument("path", nargs="?", type=Path, metavar="PHOTO | FOLDER | LABELS")
+    parser.add_argument("--model", type=Path, help="a model file to use instead of the bundled one")
+    options = parser.parse_args(arguments)
+    if not has_display():
+        from .headless import write_overlay
+
+        return write_overlay(options.path, options.model)
+
+    from PySide6.QtWidgets import QApplication
+
+    from .errors import report_errors
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Edits are saved as they are made.
+    application = QApplication(["posestudio"])
+    prepare(application)
+    window = start(options.path, options.model)
+    report_errors(window.session.report)
+    return application.exec()
+
+
+def has_display() -> bool:
+    if sys.platform in ("win32", "darwin"):
+        return True
+    return any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+
+
+def prepare(application: "QApplication") -> None:
+    from .theme import ACCENT, apply_theme, icon
+
+    application.setOrganizationName("pose-studio")
+    application.setApplicationName("window")
+    application.setApplicationDisplayName("Pose Studio")
+    application.setStyle("Fusion")
+    apply_theme()
+    application.styleHints().colorSchemeChanged.connect(lambda _: apply_theme())
+    application.setWindowIcon(icon("human-handsup", ACCENT).pixmap(128))
+
+
+def start(path: Path | None = None, model: Path | None = None) -> "Window":
+    """Show the window, and only then load the engine."""
+    from PySide6.QtCore import QTimer
+
+    from .window import Window
+
+    window = Window()
+    window.assistant.engine.model_path = model
+    window.show()
+    if path:
+        window.opening.open(path)
+    else:
+        window.opening.restore()
+    QTimer.singleShot(100, window, window.assistant.engine.warm_up)
+    return window

@@ -1,0 +1,147 @@
+"""Estimates for the open photo: ask the engine, keep the maps, and offer the pose as a suggestion."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from posecore.data.edits import with_suggestions
+from posecore.data.labels import Status
+from posecore.data.pose import Pose, match_pose
+from posecore.data.sides import view_order
+from posecore.results import Estimate
+
+from .display import View
+from .document.listing import next_to_review
+from .jobs.engine import Engine
+from .session import Session
+
+
+class Assistant(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.engine = Engine(self)
+        self.estimate: Estimate | None = None
+        """Of the open photo."""
+        self._session = session
+        self._path: Path | None = None
+        self._is_wanted = self._is_requested = self._was_asked_for = False
+        session.opened.connect(self._forget)
+        session.moved.connect(self._follow_photo)
+        session.pictures.changed.connect(self._request)
+        session.display.changed.connect(self._estimate_if_needed)
+        self.engine.estimated.connect(self._receive)
+        self.engine.model_changed.connect(self._follow_model)
+        self.engine.failed.connect(self._give_up)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._is_wanted
+
+    @property
+    def comparison(self) -> list[Pose]:
+        """The estimate as the view shows it, where a person's own label stands in a suggestion's place."""
+        editor = self._session.editor
+        if not (editor and self._was_asked_for) or editor.photo.status is Status.SUGGESTED:
+            return []
+        order = partial(view_order, skeleton=editor.skeleton, observer=editor.observer)
+        return [pose.take(order(pose.points)) for pose in self._poses()]
+
+    def ask(self) -> None:
+        """The Estimate command."""
+        if self._session.display.view is View.PHOTO:
+            self._session.display.reveal_skeleton()
+        self._was_asked_for = True
+        self._want()
+
+    def next_suggestion(self) -> None:
+        session = self._session
+        name = session.document and next_to_review(session.document, session.names, session.row)
+        if not name:
+            session.said.emit("No other photo in the list is waiting for labels")
+            return
+        session.go_to(name)
+        if session.editor and session.editor.photo.status is Status.UNLABELLED:
+            self._want()
+
+    def abandon(self) -> None:
+        """Stop waiting for an estimate, so that it changes nothing when it comes."""
+        self._is_wanted = self._is_requested = False
+        self.changed.emit()
+
+    def dismiss_comparison(self) -> None:
+        if not self._is_wanted:
+            self._was_asked_for = False
+
+    def _forget(self) -> None:
+        self.estimate, self._path = None, None
+        self._is_wanted = self._is_requested = self._was_asked_for = False
+
+    def _follow_photo(self) -> None:
+        if self._session.path != self._path:
+            self._forget()
+            self._path = self._session.path
+            self._estimate_if_needed()
+            self.changed.emit()
+
+    def _follow_model(self) -> None:
+        if self.estimate is not None:
+            self._want()
+
+    def _estimate_if_needed(self) -> None:
+        editor, display = self._session.editor, self._session.display
+        if editor is None or self.estimate is not None:
+            return
+        if display.view.has_maps or (display.suggest_on_arrival and editor.photo.status is Status.UNLABELLED):
+            self._want()
+
+    def _want(self) -> None:
+        editor = self._session.editor
+        self._is_wanted = editor is not None
+        if editor and not editor.photo.poses:
+            editor.select(0, None)
+        self._request()
+        self.changed.emit()
+
+    def _request(self) -> None:
+        pictures = self._session.pictures
+        if pictures.error:
+            self._is_wanted = False
+        if (
+            self._is_wanted
+            and not self._is_requested
+            and pictures.current
+            and pictures.current.path == self._path
+        ):
+            self._is_requested = True
+            self.engine.estimate(pictures.current)
+
+    def _give_up(self, message: str) -> None:
+        self.abandon()
+        self._session.report(message)
+
+    def _receive(self, path: Path, estimate: Estimate) -> None:
+        editor = self._session.editor
+        if path != self._path or editor is None or not self._is_wanted:
+            return
+        self.estimate, self._is_wanted, self._is_requested = estimate, False, False
+        photo, poses = editor.photo, self._poses()
+        if estimate.poses and not poses:
+            self._session.report(
+                "The model has none of this folder's joints. Choose another model or skeleton."
+            )
+        elif self._was_asked_for or photo.status is Status.UNLABELLED:
+            suggested = with_suggestions(photo, poses, editor.skeleton)
+            if suggested.status is Status.SUGGESTED or len(suggested.poses) != len(photo.poses):
+                editor.replace_photo("Estimate" if self._was_asked_for else None, suggested)
+                self._was_asked_for = False
+        self.changed.emit()
+
+    def _poses(self) -> list[Pose]:
+        estimate, document = self.estimate, self._session.document
+        if estimate is None or document is None:
+            return []
+        poses = (match_pose(pose, estimate.skeleton, document.skeleton) for pose in estimate.poses)
+        return [pose for pose in poses if pose.labelled.any()]

@@ -1,0 +1,1 @@
+"""The photo in the middle of the window, with its maps and skeletons."""

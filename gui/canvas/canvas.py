@@ -1,0 +1,113 @@
+"""The panes of the chosen view, kept in step with the session and with each other."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from ..assistant import Assistant
+from ..display import View
+from ..document.heat import Heat, heat_for
+from ..panels.widgets import row
+from ..session import Session
+from .backdrop import Look
+from .label_pane import LabelPane
+from .pane import Pane
+
+
+class Canvas(QWidget):
+    def __init__(self, session: Session, assistant: Assistant) -> None:
+        super().__init__()
+        self._session, self._assistant = session, assistant
+        self.label_pane = LabelPane(session)
+        self.panes = {
+            View.PHOTO: Pane(),
+            View.LAYER_1: Pane(),
+            View.LAYER_2: Pane(),
+            View.SKELETON: self.label_pane,
+        }
+        self._fitted: object = None
+        self._heats: dict[View, tuple[object, Heat | None]] = {}
+        self._is_linking = False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Canvas")
+        self.setLayout(row(*self.panes.values(), spacing=2))
+        for pane in self.panes.values():
+            pane.box.sigRangeChanged.connect(partial(self._link, pane))
+        for signal in (session.changed, session.display.changed, session.pictures.changed, assistant.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def fit(self) -> None:
+        if picture := self._session.pictures.current:
+            self._first_pane.fit(picture.size)
+
+    def zoom(self, factor: float) -> None:
+        """Zoom about the selected joint, or else the middle."""
+        editor = self._session.editor
+        on_joint = editor and editor.joint is not None and not editor.is_placing
+        self._first_pane.zoom(
+            factor, tuple(editor.shown.points[editor.joint]) if editor and on_joint else None
+        )
+
+    def heat(self, view: View) -> Heat | None:
+        editor, estimate = self._session.editor, self._assistant.estimate
+        if editor is None or estimate is None or view.layer is None:
+            self._heats.pop(view, None)
+            return None
+        key = (estimate, editor.joint, editor.observer, editor.pose if editor.has_person else None)
+        if view not in self._heats or self._heats[view][0] != key:
+            self._heats[view] = key, heat_for(estimate, view.layer, editor)
+        return self._heats[view][1]
+
+    @property
+    def _first_pane(self) -> Pane:
+        return self.panes[self._session.display.view.panes[0]]
+
+    def _link(self, source: Pane, *_: object) -> None:
+        # The target, not the range: each pane then fits it to its own shape, now or when it is shown.
+        if not self._is_linking and source.isVisible():
+            self._is_linking = True
+            for pane in self.panes.values():
+                if pane is not source:
+                    pane.box.setRange(source.box.targetRect(), padding=0)
+            self._is_linking = False
+
+    def _refresh(self) -> None:
+        display, picture = self._session.display, self._session.pictures.current
+        self.label_pane.comparison = self._assistant.comparison
+        for view, pane in self.panes.items():
+            is_shown = view in display.view.panes
+            pane.setVisible(is_shown)
+            pane.look = None
+            if is_shown:
+                heat = self.heat(view)
+                if picture:
+                    pane.look = Look(picture, display.brightness, display.gamma, heat, display.opacity)
+                pane.caption, pane.message = self._caption(view), self._message(view, heat)
+                pane.repaint_soon()
+        if picture and self._fitted != (key := (picture.path, picture.size)):
+            self._fitted = key
+            for pane in self.panes.values():
+                pane.fit(picture.size)
+
+    def _caption(self, view: View) -> str:
+        editor = self._session.editor
+        if editor is None or not self._session.display.view.has_maps:
+            return ""
+        if view.layer is None:
+            return view
+        return f"{view} · {editor.joint_title or 'all joints'}"
+
+    def _message(self, view: View, heat: Heat | None) -> str:
+        session, estimate = self._session, self._assistant.estimate
+        if session.editor is None:
+            is_empty = not (session.document and session.document.store.names)
+            return "This folder has no photos." if is_empty else "No photo matches the search and the filter."
+        if session.is_missing:
+            return "This photo is missing. Its labels are kept.\nFile > Relink photo finds it a new place."
+        if session.pictures.error or view is View.PHOTO:
+            return session.pictures.error
+        if estimate and not estimate.poses and not session.editor.photo.poses:
+            return "No person found"
+        return "The model has no such map" if estimate and view.layer is not None and heat is None else ""

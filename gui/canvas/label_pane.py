@@ -1,0 +1,171 @@
+"""The pane with the skeletons, where the mouse places and drags joints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from posecore.data.pose import Pose
+
+from ..document.editor import Editor, joint_title
+from ..session import Session
+from .figures import paint_ring, paint_tag
+from .magnifier import paint_magnifier
+from .pane import Pane
+from .people import paint_people
+
+REACH = 11
+"""How near the cursor must be to a joint, in the widget's pixels."""
+CLICK_SLACK = 3
+Button = Qt.MouseButton
+
+
+@dataclass
+class Press:
+    position: QPointF
+    button: Button
+    grabbed: tuple[int, int] | None
+    """Person and joint."""
+    whole_pose: bool
+    moved: bool = False
+
+
+class LabelPane(Pane):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.comparison: list[Pose] = []
+        self._session = session
+        self._press: Press | None = None
+        self._cursor: QPointF | None = None
+
+    @property
+    def _editor(self) -> Editor | None:
+        return self._session.editor if self.look else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.parentWidget().setFocus()
+        editor, position = self._editor, event.position()
+        if self._press:
+            return
+        if editor and event.button() in (Button.LeftButton, Button.RightButton):
+            whole_pose = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier) and editor.has_person
+            self._press = Press(position, event.button(), self._joint_at(editor, position), whole_pose)
+        if self._pans(event.button()):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        editor, press, self._cursor = self._editor, self._press, event.position()
+        slack = CLICK_SLACK if not (editor and editor.is_placing) else 2 * CLICK_SLACK
+        if editor and press and not press.moved and (self._cursor - press.position).manhattanLength() > slack:
+            self._begin_drag(editor, press)
+        if self._pans(Button.LeftButton):
+            super().mouseMoveEvent(event)
+        elif editor and press and press.moved and editor.is_dragging:
+            self._drag(editor, press, self._cursor)
+        self._show_cursor()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        editor, press = self._editor, self._press
+        if self._pans(event.button()):
+            super().mouseReleaseEvent(event)
+        if press is None or event.button() != press.button:
+            return
+        self._press = None
+        if editor and press.moved:
+            editor.drop()
+        elif editor:
+            self._click(editor, press)
+        self._show_cursor()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._cursor = None
+        self.repaint_soon()
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        super().drawForeground(painter, area)
+        if editor := self._editor:
+            paint_people(painter, editor, self.comparison, self.placement, self.bounds)
+            if self._cursor is not None:
+                self._paint_at_cursor(painter, editor, self._cursor)
+
+    def _pans(self, button: Button) -> bool:
+        press = self._press
+        if press is None:
+            return button != Button.RightButton
+        return press.button == Button.LeftButton and press.grabbed is None and not press.whole_pose
+
+    def _click(self, editor: Editor, press: Press) -> None:
+        is_right = press.button == Button.RightButton
+        if editor.is_placing:  # Even on another joint: seen from the side, two shoulders coincide.
+            if self._is_on_photo(press.position):
+                editor.place(self.placement.to_photo(press.position), occluded=is_right)
+        elif press.grabbed:
+            editor.select(*press.grabbed)
+            if is_right:
+                editor.toggle_occluded()
+        else:
+            editor.select(editor.person, None)
+
+    def _begin_drag(self, editor: Editor, press: Press) -> None:
+        press.moved = True
+        if press.button == Button.LeftButton and (press.grabbed or press.whole_pose):
+            person, joint = press.grabbed or (editor.person, None)
+            editor.grab(person, None if press.whole_pose else joint)
+
+    def _drag(self, editor: Editor, press: Press, position: QPointF) -> None:
+        assert self.look
+        shift = (position - press.position) / self.placement.scale
+        editor.drag_by(shift.x(), shift.y(), self.look.picture.size)
+
+    def _joint_at(self, editor: Editor, position: QPointF) -> tuple[int, int] | None:
+        """The nearest joint within reach. Of two in one place, the selected one."""
+        people = editor.people
+        if not people:
+            return None
+        offsets = self.placement.to_widget([pose.points for pose in people]) - position.toTuple()
+        distances = np.nan_to_num(np.hypot(offsets[..., 0], offsets[..., 1]), nan=np.inf)
+        if editor.has_person and editor.joint is not None:
+            distances[editor.person, editor.joint] -= 2
+        person, joint = np.unravel_index(distances.argmin(), distances.shape)
+        return (int(person), int(joint)) if distances[person, joint] <= REACH else None
+
+    def _is_on_photo(self, position: QPointF) -> bool:
+        return self.look is not None and self.placement.rect(self.look.picture.size).contains(position)
+
+    def _show_cursor(self) -> None:
+        editor, cursor, shape = self._editor, self._cursor, Qt.CursorShape.ArrowCursor
+        if editor and cursor is not None:
+            if editor.is_dragging or (editor.is_placing and self._is_on_photo(cursor)):
+                shape = Qt.CursorShape.CrossCursor
+            elif self._joint_at(editor, cursor):
+                shape = Qt.CursorShape.PointingHandCursor
+        self.viewport().setCursor(shape)
+        self.repaint_soon()
+
+    def _paint_at_cursor(self, painter: QPainter, editor: Editor, cursor: QPointF) -> None:
+        assert self.look
+        joint = editor.joint
+        if editor.is_dragging and joint is not None:
+            cursor = QPointF(*self.placement.to_widget(editor.shown.points[joint]))
+        elif not (editor.is_placing and self._is_on_photo(cursor)):
+            hovered = None if self._press else self._joint_at(editor, cursor)
+            if hovered:
+                centre = QPointF(*self.placement.to_widget(editor.people[hovered[0]].points[hovered[1]]))
+                paint_ring(painter, centre, 8.5)
+                paint_tag(
+                    painter,
+                    joint_title(editor.skeleton.joints[hovered[1]]),
+                    centre + QPointF(14, 12),
+                    self.bounds,
+                )
+            return
+        if self._session.display.magnifier:
+            paint_magnifier(painter, self.look, self.placement, cursor, self.bounds)
+        if joint is not None:
+            paint_tag(
+                painter, joint_title(editor.skeleton.joints[joint]), cursor + QPointF(14, 12), self.bounds
+            )

@@ -1,0 +1,95 @@
+"""One view of the photo, with pan and zoom."""
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPalette, QWheelEvent
+
+from posecore.overlay import heat_ramp, tinted_ramps
+
+from .backdrop import Backdrop, Look, Placement, to_image
+from .figures import TAG_BACKGROUND, paint_tag
+
+MAX_SCALE = 40
+SMALLEST_PHOTO = 48
+"""Zooming out stops when the photo is this many pixels long."""
+ZOOM_PER_NOTCH = 1.25
+
+
+class Pane(pyqtgraph.GraphicsView):
+    def __init__(self) -> None:
+        super().__init__(background=None)
+        self.box = pyqtgraph.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.box.sigRangeChanged.connect(self.repaint_soon)
+        self.setCentralItem(self.box)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)  # The window takes dropped files.
+        self.viewport().setAcceptDrops(False)
+        self.look: Look | None = None
+        self.caption = ""
+        self.message = ""
+        self._backdrop = Backdrop()
+
+    @property
+    def placement(self) -> Placement:
+        (left, right), (top, _) = self.box.viewRange()
+        scale = max(self.box.width(), 1) / (right - left)
+        return Placement(scale, -left * scale, -top * scale)
+
+    @property
+    def bounds(self) -> QRectF:
+        return QRectF(self.viewport().rect())
+
+    def repaint_soon(self) -> None:
+        self.viewport().update()
+
+    def fit(self, size: tuple[int, int]) -> None:
+        self.box.setRange(QRectF(-0.5, -0.5, *size), padding=0.015)
+
+    def zoom(self, factor: float, centre: tuple[float, float] | None = None) -> None:
+        if self.look:
+            scale, side = self.placement.scale, max(self.look.picture.size)
+            wanted = np.clip(scale * factor, min(scale, SMALLEST_PHOTO / side), max(scale, MAX_SCALE))
+            self.box.scaleBy((scale / wanted,) * 2, centre)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), self.placement.to_photo(event.position()))
+
+    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
+        painter.fillRect(self.bounds, self.window().palette().color(QPalette.ColorRole.Dark))
+        if self.look:
+            self._backdrop.paint(painter, self.look, self.placement, self.bounds)
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self.look and self.look.heat:
+            self._paint_colour_bar(painter, self.look.heat.is_one_joint)
+        if self.caption:
+            paint_tag(painter, self.caption, QPointF(8, 8), self.bounds)
+        if self.message and self.look:
+            paint_tag(painter, self.message, QPointF(self.bounds.center().x(), 40), self.bounds, centred=True)
+        elif self.message:
+            painter.setPen(self.window().palette().color(QPalette.ColorRole.PlaceholderText))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.bounds.adjusted(30, 0, -30, 0), flags, self.message)
+
+    def _paint_colour_bar(self, painter: QPainter, is_one_joint: bool) -> None:
+        line = painter.fontMetrics().height()
+        plate = QRectF(8, self.bounds.bottom() - line - 28, min(170, self.bounds.width() - 16), line + 20)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(TAG_BACKGROUND)
+        painter.drawRoundedRect(plate, 5, 5)
+        ramp = heat_ramp()[None] if is_one_joint else tinted_ramps(np.full((1, 3), 255, np.uint8))
+        inner = plate.adjusted(8, 8, -8, -2)
+        painter.drawImage(QRectF(inner.left(), inner.top(), inner.width(), 8), to_image(ramp[..., :3]))
+        painter.setPen(Qt.GlobalColor.white)
+        align = Qt.AlignmentFlag
+        for text, side in (
+            ("0", align.AlignLeft),
+            ("confidence", align.AlignHCenter),
+            ("1", align.AlignRight),
+        ):
+            painter.drawText(inner, side | align.AlignBottom, text)

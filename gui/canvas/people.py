@@ -1,0 +1,43 @@
+"""Paint everyone on the open photo, and say which way the selected person faces."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from posecore.data.pose import Pose
+
+from ..document.editor import Editor, describe_sides
+from .backdrop import Placement
+from .figures import Stroke, paint_pose, paint_ring, paint_tag
+
+SELECTED, OTHER, COMPARED = Stroke(), Stroke(2, 3.5, 0.65), Stroke(1.4, 2.5, 0.85)
+
+
+def paint_people(
+    painter: QPainter, editor: Editor, comparison: list[Pose], placement: Placement, bounds: QRectF
+) -> None:
+    skeleton = editor.skeleton
+    for pose in comparison:
+        paint_pose(
+            painter, replace(pose, suggested=True), placement.to_widget(pose.points), skeleton, COMPARED
+        )
+    for index, pose in enumerate(editor.people):
+        if pose.box and not pose.labelled.any():
+            painter.setPen(QPen(QColor("white"), 2 if index == editor.person else 1, Qt.PenStyle.DotLine))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(
+                QRectF(*placement.to_widget(pose.box[:2]), *np.multiply(pose.box[2:], placement.scale))
+            )
+        if index != editor.person:
+            paint_pose(painter, pose, placement.to_widget(pose.points), skeleton, OTHER)
+
+    shown = editor.shown
+    points = placement.to_widget(shown.points)
+    if not editor.is_placing and (sides := describe_sides(editor.pose, skeleton, editor.observer)):
+        placed = points[shown.labelled]
+        paint_tag(painter, sides, QPointF(placed[:, 0].mean(), placed[:, 1].max() + 22), bounds, centred=True)
+    paint_pose(painter, shown, points, skeleton, SELECTED)
+    if editor.joint is not None and shown.labelled[editor.joint]:
+        paint_ring(painter, QPointF(*points[editor.joint]), 10)

@@ -1,0 +1,1 @@
+"""The labels being edited, and every edit to them. Nothing here imports Qt."""

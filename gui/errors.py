@@ -1,0 +1,32 @@
+"""Unexpected errors are logged and shown, and the window carries on."""
+
+import logging
+import sys
+from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
+from types import TracebackType
+
+from posecore.errors import PoseError
+
+from .places import own_folder
+
+LOG_BYTES = 1_000_000
+
+
+def report_errors(show: Callable[[str], None]) -> None:
+    """Send whatever a Qt slot or event raises to `show`."""
+    path = own_folder() / "log.txt"
+    handler = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log = logging.Logger("posestudio")
+    log.addHandler(handler)
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if isinstance(error, PoseError):
+            show(str(error))
+            return
+        show(f"Unexpected error: {kind.__name__}: {error}. You can carry on. The details are in {path}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        log.error("Unexpected error", exc_info=(kind, error, trace))
+
+    sys.excepthook = report

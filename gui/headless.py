@@ -1,0 +1,58 @@
+"""With no display, estimate one photo and write the picture that the window would have shown."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from posecore.estimator import Estimator
+from posecore.model_file import load_model
+from posecore.warmup import compile_kernels, kernels_are_cached
+
+from posecore.cli.terminal import progress_bars, say
+from posecore.data.files import naming_errors
+from posecore.data.formats import read_labels
+from posecore.data.photos import find_photos, is_photo, load_photo
+from posecore.demo import demo_folder
+from posecore.errors import PoseError
+from posecore.overlay import draw_stages, save_picture
+
+
+def write_overlay(source: Path | None, model: Path | None) -> int:
+    """Return the exit status."""
+    say("There is no display, so the window cannot open. Writing the overlay picture instead.")
+    try:
+        path = _first_photo(source or demo_folder())
+        photo, loaded = load_photo(path), load_model(model)
+        if not kernels_are_cached():
+            with progress_bars() as progress:
+                compile_kernels(progress)
+        estimate = Estimator(loaded).estimate(photo)
+        target = _claim(f"{path.stem}-overlay")
+        save_picture(draw_stages(photo, estimate), target)
+    except PoseError as error:
+        say(str(error))
+        return 1
+    if not estimate.poses:
+        say(f"{path}: no person found")
+    say(f"Wrote {target}: layer 1, layer 2 and the skeleton of {path.name}, side by side.")
+    return 0
+
+
+def _first_photo(source: Path) -> Path:
+    if source.is_dir():
+        photos = find_photos(source)
+    else:
+        photos = [source] if is_photo(source.name) else [photo.path for photo in read_labels(source).photos]
+    if not photos:
+        raise PoseError(f"{source}: holds no photos")
+    return photos[0]
+
+
+def _claim(stem: str) -> Path:
+    """Create a file in the working folder, under a name that was free."""
+    number = 1
+    while True:
+        path = Path.cwd() / f"{stem}{f'-{number}' if number > 1 else ''}.png"
+        with naming_errors(path), suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path
+        number += 1

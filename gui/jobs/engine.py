@@ -1,0 +1,119 @@
+"""The model in use: compile it, load it and run it, all without blocking the window."""
+
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from posecore.warmup import kernels_are_cached
+from PySide6.QtCore import QObject, QProcess, Signal
+
+from ..document.picture import Picture
+from .worker import Worker
+
+if TYPE_CHECKING:
+    from posecore.estimator import Estimator
+
+
+def load_estimator(path: Path | None) -> "Estimator":
+    # Imported here, on the worker's thread: numba alone would double the time to launch.
+    from posecore.estimator import Estimator
+    from posecore.model_file import load_model
+
+    estimator = Estimator(load_model(path))
+    estimator.estimate(np.zeros((128, 96, 3), np.uint8))  # Loads the kernels before the first click.
+    return estimator
+
+
+class Engine(QObject):
+    progressed = Signal(str, int, int)
+    """Stage, steps done and steps in all. The stage is empty when there is nothing to wait for."""
+    model_changed = Signal()
+    estimated = Signal(Path, object)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.model_path: Path | None = None
+        """None is the bundled model."""
+        self._estimator: Estimator | None = None
+        self._next_model: Path | None = None
+        self._next_picture: Picture | None = None
+        self._compiled = False
+        self._worker = Worker(self)
+        self._compiler = QProcess(self)
+        self._compiler.readyReadStandardOutput.connect(self._read_progress)
+        self._compiler.finished.connect(self._compiler_finished)
+
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
+
+    def warm_up(self) -> None:
+        if self._estimator is None and not self.busy:
+            self.use_model(self.model_path)
+
+    def use_model(self, path: Path | None) -> None:
+        """Load a model. If that fails, the one in use stays."""
+        self._next_model = path
+        if self._compiled or kernels_are_cached():
+            self.progressed.emit("Loading the model", 0, 0)
+            self._worker.run(partial(load_estimator, path), partial(self._loaded, path), self._failed)
+        elif not self.busy:
+            self.progressed.emit("First run: preparing the engine", 0, 0)
+            # -P: a module in the working folder must not stand in for one of ours.
+            self._compiler.start(sys.executable, ["-P", "-m", f"{__package__}.compile"])
+
+    def estimate(self, picture: Picture) -> None:
+        """Estimate as soon as the model is free. A later request replaces one that is still waiting."""
+        self._next_picture = picture
+        self.warm_up()
+        self._run_next()
+
+    def stop(self) -> None:
+        self._compiler.blockSignals(True)
+        self._compiler.kill()
+        self._compiler.waitForFinished()
+        self._worker.stop()
+
+    def _read_progress(self) -> None:
+        while self._compiler.canReadLine():
+            _, done, total = json.loads(bytes(self._compiler.readLine().data()))
+            self.progressed.emit("First run: preparing the engine", done, total)
+
+    def _compiler_finished(self, code: int, status: QProcess.ExitStatus) -> None:
+        self._compiled = code == 0 and status == QProcess.ExitStatus.NormalExit
+        if self._compiled:
+            self.use_model(self._next_model)
+            return
+        output = bytes(self._compiler.readAllStandardError().data()).decode(errors="replace").splitlines()
+        self._failed(f"The engine could not be prepared: {output[-1] if output else 'its process was ended'}")
+
+    def _loaded(self, path: Path | None, estimator: "Estimator") -> None:
+        self.model_path, self._estimator = path, estimator
+        self.model_changed.emit()
+        self._run_next()
+
+    def _run_next(self) -> None:
+        if self.busy:
+            return
+        picture, self._next_picture, estimator = self._next_picture, None, self._estimator
+        if picture is None or estimator is None:
+            self.progressed.emit("", 0, 0)
+            return
+        self.progressed.emit("Estimating", 0, 0)
+        self._worker.run(
+            lambda: estimator.estimate(picture.completed().levels[0]),
+            partial(self._estimated, picture.path),
+            self._failed,
+        )
+
+    def _estimated(self, path: Path, estimate: object) -> None:
+        self._run_next()
+        self.estimated.emit(path, estimate)
+
+    def _failed(self, message: str) -> None:
+        self._run_next()
+        self.failed.emit(message)

@@ -1,0 +1,1 @@
+"""The docks, pages and dialogs around the canvas."""

@@ -1,0 +1,69 @@
+"""Small widgets that several panels use."""
+
+from collections.abc import Callable
+from html import escape
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSlider, QToolButton, QWidget
+
+Widget = TypeVar("Widget", bound=QWidget)
+
+
+def configured(widget: Widget, **properties: object) -> Widget:
+    """Set Qt properties by name, as PySide's constructors can but its type stubs don't allow."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
+
+
+def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
+    """A label that never reads its text as HTML, as Qt otherwise would for a file named like a tag."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("look", look)
+    return widget
+
+
+def plain_tip(text: str) -> str:
+    """`text` for a tooltip, which has no plain-text mode."""
+    return f"<p style='white-space:pre'>{escape(text)}</p>"
+
+
+def button(action: QAction, style: str = "IconOnly", look: str = "") -> QToolButton:
+    """A button that leaves the keyboard's focus on the canvas. `style` names a `Qt.ToolButtonStyle`."""
+    widget = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget.setDefaultAction(action)
+    widget.setToolButtonStyle(Qt.ToolButtonStyle[f"ToolButton{style}"])
+    widget.setProperty("look", look)
+    return widget
+
+
+def slider(name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:
+    widget = configured(QSlider(Qt.Orientation.Horizontal), minimum=low, maximum=high)
+    widget.setAccessibleName(name)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.valueChanged.connect(moved)
+    return widget
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Lay out `items` from left to right. None is a stretch."""
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Lay out `items` from top to bottom. None is a stretch."""
+    layout = row(*items, margin=margin, spacing=spacing)
+    layout.setDirection(QBoxLayout.Direction.TopToBottom)
+    return layout

@@ -1,0 +1,192 @@
+"""The main window puts the parts together. What they do is in their own files."""
+
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
+
+from .assistant import Assistant
+from .canvas.canvas import Canvas
+from .commands.command import Actions
+from .commands.editing import Editing
+from .commands.exchange import Exchange
+from .commands.menus import menus
+from .commands.opening import Opening
+from .panels.bars import HintBar, Notice, ViewBar
+from .panels.browser import Browser
+from .panels.curtain import Curtain
+from .panels.display_panel import DisplayPanel
+from .panels.joints import JointsPanel
+from .panels.keys import KeySheet
+from .panels.status import StatusBar
+from .panels.welcome import Welcome
+from .panels.widgets import column, label
+from .session import Session
+
+Area = Qt.DockWidgetArea
+DOCK_WIDTH = 250
+WINDOW_SIZE = QSize(1440, 900)
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.session = session = Session(self)
+        self.assistant = Assistant(session)
+        self.curtain = Curtain(self)
+        self.canvas = Canvas(session, self.assistant)
+        self.editing = Editing(self, session, self.curtain)
+        self.exchange = Exchange(self, session, self.canvas, self.curtain)
+        self.opening = Opening(self, session, self.assistant, self.curtain, self.exchange.offer_import)
+        self.commands = Actions(self, menus(self))
+        self._build_centre()
+        self._build_docks()
+        self._build_menus()
+        self.status = StatusBar(session, self.assistant.engine)
+        self.setStatusBar(self.status)
+
+        self.curtain.failed.connect(session.report)
+        self.curtain.lowered.connect(self.assistant.abandon)
+        session.noticed.connect(self.notice.present)
+        session.saver.recovered.connect(self.notice.dismiss)
+        session.opened.connect(self._show_page)
+        changes = (session.changed, session.display.changed, session.pictures.changed)
+        for signal in (*changes, self.assistant.engine.model_changed):
+            signal.connect(self.commands.refresh)
+        self.resize(self.screen().availableSize().boundedTo(WINDOW_SIZE))
+        if self.size() != WINDOW_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.restoreGeometry(cast(QByteArray, QSettings().value("geometry", QByteArray())))
+        self._show_page()
+        self.commands.refresh()
+
+    def add_dock(self, title: str, widget: QWidget, area: Area) -> QDockWidget:
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setFeatures(
+            QDockWidget.DockWidgetFeature.DockWidgetMovable | QDockWidget.DockWidgetFeature.DockWidgetClosable
+        )
+        dock.setTitleBarWidget(label(title, "dock"))
+        dock.setWidget(widget)
+        self.addDockWidget(area, dock)
+        self._docks.append(dock)
+        return dock
+
+    def search(self) -> None:
+        self._docks[0].show()
+        self.browser.search.setFocus()
+        self.browser.search.selectAll()
+
+    def choose_filter(self) -> None:
+        self._docks[0].show()
+        self.browser.filter.showPopup()
+
+    def select_all(self) -> None:
+        self.browser.grid.selectAll()
+
+    def escape(self) -> None:
+        if not self.session.saver.is_failing:
+            self.notice.dismiss()
+        if self.session.selection:
+            self.browser.grid.setCurrentIndex(self.browser.grid.currentIndex())
+        self.assistant.dismiss_comparison()
+        if self.session.editor:
+            self.session.editor.escape()
+
+    def show_keys(self) -> None:
+        (self.findChild(KeySheet) or KeySheet(self, self.commands.menus)).show()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the file manager delete it.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.opening.open(
+            next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.curtain.busy:
+            self.curtain.cancel_then(self.close)
+        if self.curtain.busy or not self.opening.release():
+            event.ignore()
+            return
+        QSettings().setValue("geometry", self.saveGeometry())
+        self._remember_docks()
+        session = self.session
+        for job in (
+            self.curtain,
+            self.assistant.engine,
+            session.pictures,
+            session.saver,
+            self.browser.grid.thumbnails,
+        ):
+            job.stop()
+
+    def _build_centre(self) -> None:
+        self.notice = Notice()
+        self.view_bar = ViewBar(self.commands)
+        self.hint_bar = HintBar(self.session, self.assistant, self.commands)
+        self.welcome = Welcome(self.commands, self.opening.recent)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.canvas)
+        centre = QWidget()
+        layout = column(self.view_bar, self.notice, self._pages, self.hint_bar, spacing=0)
+        layout.setStretchFactor(self._pages, 1)
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
+
+    def _build_docks(self) -> None:
+        self._docks: list[QDockWidget] = []
+        self.browser = Browser(self.session)
+        self.browser.finished.connect(self.canvas.setFocus)
+        self.browser.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.joints = JointsPanel(self.session, self.commands)
+        self.display_panel = DisplayPanel(self.session.display)
+        self.add_dock("Photos", self.browser, Area.LeftDockWidgetArea)
+        self.add_dock("Joints", self.joints, Area.RightDockWidgetArea)
+        self.add_dock("Display", self.display_panel, Area.RightDockWidgetArea)
+        # The side docks run to the bottom, and a dock below lies between them.
+        self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        self.resizeDocks(self._docks[:2], [DOCK_WIDTH] * 2, Qt.Orientation.Horizontal)
+        self._dock_layout = cast(QByteArray, QSettings().value("docks", self.saveState()))
+        self._shows_docks = False
+
+    def _build_menus(self) -> None:
+        for menu in self.commands.menus:
+            self.commands.fill(self.menuBar().addMenu(menu.title), menu)
+        named = {menu.title(): menu for menu in self.menuBar().findChildren(QMenu)}
+        self.browser.grid.addActions(named["Ph&oto"].actions()[4:])
+        self._recent_menu = named["Open recent"]
+        self._recent_menu.aboutToShow.connect(self._list_recent)
+        named["Panels"].addActions([dock.toggleViewAction() for dock in self._docks])
+
+    def _list_recent(self) -> None:
+        self._recent_menu.clear()
+        for path, reopen in self.opening.recent():
+            self._recent_menu.addAction(str(path).replace("&", "&&"), reopen)
+
+    def _remember_docks(self) -> None:
+        if self._shows_docks:
+            self._dock_layout = self.saveState()
+            QSettings().setValue("docks", self._dock_layout)
+
+    def _show_page(self) -> None:
+        self._remember_docks()
+        self._shows_docks = is_open = self.session.document is not None
+        self.notice.dismiss()
+        self._pages.setCurrentWidget(self.canvas if is_open else self.welcome)
+        for widget in (self.view_bar, self.hint_bar, *self._docks):
+            widget.setVisible(is_open)
+        if is_open:
+            self.restoreState(self._dock_layout)
+            self.canvas.setFocus()
+        self.setWindowTitle("/".join(self.session.folder.parts[-2:]).replace("[*]", "") if is_open else "")
