@@ -5,14 +5,14 @@ from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from .assistant import Assistant
 from .canvas.canvas import Canvas
 from .commands.command import Actions
 from .commands.editing import Editing
 from .commands.exchange import Exchange
-from .commands.menus import menus
+from .commands.menus import THUMBNAIL_COMMANDS, menus
 from .commands.opening import Opening
 from .panels.bars import HintBar, Notice, ViewBar
 from .panels.browser import Browser
@@ -41,7 +41,7 @@ class Window(QMainWindow):
         self.editing = Editing(self, session, self.curtain)
         self.exchange = Exchange(self, session, self.canvas, self.curtain)
         self.opening = Opening(self, session, self.assistant, self.curtain, self.exchange.offer_import)
-        self.commands = Actions(self, menus(self))
+        self.commands = Actions(self, menus(self), is_blocked=lambda: self.curtain.busy)
         self._build_centre()
         self._build_docks()
         self._build_menus()
@@ -163,11 +163,10 @@ class Window(QMainWindow):
     def _build_menus(self) -> None:
         for menu in self.commands.menus:
             self.commands.fill(self.menuBar().addMenu(menu.title), menu)
-        named = {menu.title(): menu for menu in self.menuBar().findChildren(QMenu)}
-        self.browser.grid.addActions(named["Ph&oto"].actions()[4:])
-        self._recent_menu = named["Open recent"]
+        self.browser.grid.addActions([self.commands[name] for name in THUMBNAIL_COMMANDS])
+        self._recent_menu = self.commands.submenus["Open recent"]
         self._recent_menu.aboutToShow.connect(self._list_recent)
-        named["Panels"].addActions([dock.toggleViewAction() for dock in self._docks])
+        self.commands.submenus["Panels"].addActions([dock.toggleViewAction() for dock in self._docks])
 
     def _list_recent(self) -> None:
         self._recent_menu.clear()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
+from math import ceil
 from pathlib import Path
 
 import cv2
@@ -24,8 +25,8 @@ SIDE_SHADES = {
     "centre": ((245, 245, 245), (245, 245, 245)),
 }
 OUTLINE = (20, 20, 24)
-DEFAULT_OPACITY = 0.8
-VEIL = 0.55
+DEFAULT_OPACITY = 0.9
+VEIL = 0.5
 """How much a map darkens the photo where its value is 0, so that faint peaks show on any photo."""
 SUBPIXEL_BITS = 4
 
@@ -47,33 +48,39 @@ def joint_colours(skeleton: Skeleton) -> Pixels:
 
 
 def _ramp(colours: NDArray) -> Pixels:
-    """(..., 256, 4): RGB `colours` for the values 0..1, with the opacity that goes with each value."""
-    alpha = 255 * (VEIL + (1 - VEIL) * np.sqrt(np.linspace(0, 1, 256)))
+    """(..., 256, 4): RGB `colours` from nothing to full scale, with the opacity that goes with each."""
+    alpha = 255 * np.interp(np.linspace(0, 1, 256), (0, 0.5), (VEIL, 1))
     return np.dstack([colours, np.broadcast_to(alpha, colours.shape[:-1])]).astype(np.uint8)
 
 
 @cache
 def heat_ramp() -> Pixels:
-    """(256, 4) RGBA for the values 0..1 of one joint's map."""
+    """(256, 4) RGBA for one joint's map."""
     levels = np.arange(256, dtype=np.uint8)[None]
     return _ramp(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1])[0]
 
 
 def tinted_ramps(colours: Pixels) -> Pixels:
-    """(colours, 256, 4) RGBA for the values 0..1, from black to each colour."""
-    return _ramp(colours[:, None, :] * np.sqrt(np.linspace(0, 1, 256))[:, None])
+    """(colours, 256, 4) RGBA, from black to each colour."""
+    return _ramp(colours[:, None, :] * np.sin(np.linspace(0, np.pi / 2, 256))[:, None])
 
 
-def maps_to_rgba(maps: Maps, colours: Pixels, joint: int | None = None) -> Pixels:
+def full_scale(estimate: Estimate, joint: int | None = None) -> float:
+    """The confidence at the top of the colours: the next tenth above the peak, the same for every layer."""
+    peak = max((maps.values if joint is None else maps.values[..., joint]).max() for maps in estimate.layers)
+    return max(ceil(10 * peak), 1) / 10
+
+
+def maps_to_rgba(maps: Maps, colours: Pixels, joint: int | None = None, top: float = 1) -> Pixels:
     """(rows, columns, 4): one joint's map as heat, or at each point the strongest joint in its colour."""
     if joint is not None:
-        return heat_ramp()[_levels(maps.values[..., joint])]
+        return heat_ramp()[_levels(maps.values[..., joint] / top)]
     strongest = maps.values.argmax(-1)
     strength = np.take_along_axis(maps.values, strongest[..., None], -1)[..., 0]
-    return tinted_ramps(colours)[strongest, _levels(strength)]
+    return tinted_ramps(colours)[strongest, _levels(strength / top)]
 
 
-def _levels(values: NDArray[np.float32]) -> Pixels:
+def _levels(values: NDArray[np.floating]) -> Pixels:
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
@@ -82,8 +89,12 @@ def draw_maps(photo: Pixels, maps: Maps, rgba: Pixels, opacity: float = DEFAULT_
     grid_to_photo = np.array([[maps.step, 0, maps.origin[0]], [0, maps.step, maps.origin[1]]], float)
     veil = (0, 0, 0, int(255 * VEIL))
     layer = cv2.warpAffine(rgba, grid_to_photo, (photo.shape[1], photo.shape[0]), borderValue=veil)
-    weight = layer[..., 3] * np.float32(opacity / 255)
-    return np.asarray(cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), photo, weight, 1 - weight))
+    # The photo loses its own colours, which would pass for the map's.
+    grey = cv2.cvtColor(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    alpha = cv2.cvtColor(cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
+    over = cv2.multiply(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), alpha, scale=1 / 255)
+    under = cv2.multiply(grey, ~alpha, scale=1 / 255)
+    return np.asarray(cv2.addWeighted(cv2.add(over, under), opacity, photo, 1 - opacity, 0))
 
 
 def draw_skeleton(picture: Pixels, points: Points, skeleton: Skeleton) -> None:
@@ -132,7 +143,8 @@ def draw_overlay(
     if layer is None:
         return draw_skeletons(photo, [pose.points for pose in estimate.poses], estimate.skeleton)
     maps = estimate.layers[layer]
-    return draw_maps(photo, maps, maps_to_rgba(maps, joint_colours(estimate.skeleton), joint), opacity)
+    rgba = maps_to_rgba(maps, joint_colours(estimate.skeleton), joint, full_scale(estimate, joint))
+    return draw_maps(photo, maps, rgba, opacity)
 
 
 def draw_stages(photo: Pixels, estimate: Estimate) -> Pixels:

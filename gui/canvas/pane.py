@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPalette, QWheelEvent
 
 from posecore.overlay import heat_ramp, tinted_ramps
 
+from ..document.heat import Heat
 from .backdrop import Backdrop, Look, Placement, to_image
 from .figures import TAG_BACKGROUND, paint_tag
 
@@ -66,7 +67,7 @@ class Pane(pyqtgraph.GraphicsView):
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.look and self.look.heat:
-            self._paint_colour_bar(painter, self.look.heat.is_one_joint)
+            self._paint_colour_bar(painter, self.look.heat)
         if self.caption:
             paint_tag(painter, self.caption, QPointF(8, 8), self.bounds)
         if self.message and self.look:
@@ -76,13 +77,13 @@ class Pane(pyqtgraph.GraphicsView):
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.bounds.adjusted(30, 0, -30, 0), flags, self.message)
 
-    def _paint_colour_bar(self, painter: QPainter, is_one_joint: bool) -> None:
+    def _paint_colour_bar(self, painter: QPainter, heat: Heat) -> None:
         line = painter.fontMetrics().height()
-        plate = QRectF(8, self.bounds.bottom() - line - 28, min(170, self.bounds.width() - 16), line + 20)
+        plate = QRectF(8, self.bounds.bottom() - line - 28, min(190, self.bounds.width() - 16), line + 20)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(TAG_BACKGROUND)
         painter.drawRoundedRect(plate, 5, 5)
-        ramp = heat_ramp()[None] if is_one_joint else tinted_ramps(np.full((1, 3), 255, np.uint8))
+        ramp = heat_ramp()[None] if heat.is_one_joint else tinted_ramps(np.full((1, 3), 255, np.uint8))
         inner = plate.adjusted(8, 8, -8, -2)
         painter.drawImage(QRectF(inner.left(), inner.top(), inner.width(), 8), to_image(ramp[..., :3]))
         painter.setPen(Qt.GlobalColor.white)
@@ -90,6 +91,6 @@ class Pane(pyqtgraph.GraphicsView):
         for text, side in (
             ("0", align.AlignLeft),
             ("confidence", align.AlignHCenter),
-            ("1", align.AlignRight),
+            (f"{heat.top:.0%}", align.AlignRight),
         ):
             painter.drawText(inner, side | align.AlignBottom, text)

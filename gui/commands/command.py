@@ -48,9 +48,11 @@ def key_text(keys: Sequence[str]) -> str:
 class Actions(QObject):
     """The commands as Qt's actions, by name."""
 
-    def __init__(self, window: QWidget, menus: Sequence[Menu]) -> None:
+    def __init__(self, window: QWidget, menus: Sequence[Menu], is_blocked: Callable[[], bool]) -> None:
         super().__init__(window)
         self.menus = menus
+        self.submenus: dict[str, QMenu] = {}
+        self._is_blocked = is_blocked
         self._commands = {command.name: command for menu in menus for command in menu.commands()}
         self._actions = {name: self._make(command, window) for name, command in self._commands.items()}
 
@@ -62,7 +64,8 @@ class Actions(QObject):
             if item is None:
                 target.addSeparator()
             elif isinstance(item, Menu):
-                self.fill(target.addMenu(item.title), item)
+                self.submenus[item.title] = target.addMenu(item.title)
+                self.fill(self.submenus[item.title], item)
             elif item.within is None:
                 target.addAction(self[item.name])
 
@@ -88,6 +91,7 @@ class Actions(QObject):
 
     def _run(self, command: Command, _: bool = False) -> None:
         try:
-            command.run()
+            if not self._is_blocked():  # macOS keeps its menu bar outside the window.
+                command.run()
         finally:
             self.refresh()

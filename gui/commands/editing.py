@@ -72,6 +72,7 @@ class Editing:
             finish(job())
 
     def accept(self) -> None:
+        self._session.display.reveal_skeleton()
         self.change_photos("Accept suggestions", photo_edits.accept_suggestions)
 
     def toggle_skipped(self) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..window import Window
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+THUMBNAIL_COMMANDS = ("accept", "nobody", "skip", "clear", *(f"tag_{split}" for split in (*SPLITS, None)))
 SKELETON_TITLES = {"fashionpose": "FashionPose", "lsp": "LSP", "coco": "COCO"}
 
 

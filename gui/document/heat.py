@@ -15,6 +15,8 @@ class Heat:
     maps: Maps
     rgba: Pixels
     is_one_joint: bool
+    top: float = 1
+    """The confidence at the end of the colour bar."""
 
 
 def heat_for(estimate: Estimate, layer: int, editor: Editor) -> Heat | None:
@@ -27,5 +29,6 @@ def heat_for(estimate: Estimate, layer: int, editor: Editor) -> Heat | None:
     swapped = (True, True) if editor.observer else sides.flips(editor.pose.points, editor.skeleton)
     order = sides.swap_order(skeleton, *swapped)
     maps, colours = estimate.layers[layer], overlay.joint_colours(skeleton)[order]
-    rgba = overlay.maps_to_rgba(maps, colours, None if channel is None else int(order[channel]))
-    return Heat(maps, rgba, channel is not None)
+    joint = None if channel is None else int(order[channel])
+    top = overlay.full_scale(estimate, joint)
+    return Heat(maps, overlay.maps_to_rgba(maps, colours, joint, top), joint is not None, top)

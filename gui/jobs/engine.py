@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from posecore.warmup import kernels_are_cached
 from PySide6.QtCore import QObject, QProcess, Signal
+
+from posecore.warmup import kernels_are_cached
 
 from ..document.picture import Picture
 from .worker import Worker
 
 if TYPE_CHECKING:
     from posecore.estimator import Estimator
+
+FIRST_RUN = "First run: preparing the engine"
 
 
 def load_estimator(path: Path | None) -> "Estimator":
@@ -38,6 +41,7 @@ class Engine(QObject):
         super().__init__(parent)
         self.model_path: Path | None = None
         """None is the bundled model."""
+        self.stage = ""
         self._estimator: Estimator | None = None
         self._next_model: Path | None = None
         self._next_picture: Picture | None = None
@@ -59,10 +63,10 @@ class Engine(QObject):
         """Load a model. If that fails, the one in use stays."""
         self._next_model = path
         if self._compiled or kernels_are_cached():
-            self.progressed.emit("Loading the model", 0, 0)
+            self._report("Loading the model")
             self._worker.run(partial(load_estimator, path), partial(self._loaded, path), self._failed)
         elif not self.busy:
-            self.progressed.emit("First run: preparing the engine", 0, 0)
+            self._report(FIRST_RUN)
             # -P: a module in the working folder must not stand in for one of ours.
             self._compiler.start(sys.executable, ["-P", "-m", f"{__package__}.compile"])
 
@@ -78,10 +82,14 @@ class Engine(QObject):
         self._compiler.waitForFinished()
         self._worker.stop()
 
+    def _report(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self.stage = stage
+        self.progressed.emit(stage, done, total)
+
     def _read_progress(self) -> None:
         while self._compiler.canReadLine():
             _, done, total = json.loads(bytes(self._compiler.readLine().data()))
-            self.progressed.emit("First run: preparing the engine", done, total)
+            self._report(FIRST_RUN, done, total)
 
     def _compiler_finished(self, code: int, status: QProcess.ExitStatus) -> None:
         self._compiled = code == 0 and status == QProcess.ExitStatus.NormalExit
@@ -101,9 +109,9 @@ class Engine(QObject):
             return
         picture, self._next_picture, estimator = self._next_picture, None, self._estimator
         if picture is None or estimator is None:
-            self.progressed.emit("", 0, 0)
+            self._report("")
             return
-        self.progressed.emit("Estimating", 0, 0)
+        self._report("Estimating")
         self._worker.run(
             lambda: estimator.estimate(picture.completed().levels[0]),
             partial(self._estimated, picture.path),

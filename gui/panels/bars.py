@@ -8,6 +8,7 @@ from posecore.data.labels import Status
 from ..assistant import Assistant
 from ..commands.command import Actions
 from ..display import View
+from ..jobs.engine import FIRST_RUN
 from ..session import Session
 from ..theme import icon
 from .widgets import button, configured, label, row
@@ -86,6 +87,7 @@ class HintBar(QWidget):
         self.setFixedHeight(self.fontMetrics().height() + 24)
         for signal in (session.changed, session.display.changed, session.pictures.changed, assistant.changed):
             signal.connect(self._refresh)
+        assistant.engine.progressed.connect(self._refresh)
 
     def _refresh(self) -> None:
         lead, hint, buttons = self._advice()
@@ -111,7 +113,8 @@ class HintBar(QWidget):
         if session.pictures.error:
             return "Unreadable photo", "K skips it", ()
         if self._assistant.is_waiting:
-            return "Estimating…", "", ()
+            stage = self._assistant.engine.stage or "Estimating"
+            return f"{stage}…", "This happens only once" if stage == FIRST_RUN else "", ()
         if session.display.view.has_maps and not session.display.view.has_skeleton:
             return "Confidence maps", "W and S show one joint at a time, Esc all of them", ()
         if editor.is_placing and session.display.view.has_skeleton:

@@ -119,7 +119,9 @@ class JointsPanel(QWidget):
             with QPainter(swatch) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 paint_joint(painter, QPointF(8, 8), skeleton, joint, 4.5)
-            item.setIcon(0, QIcon(swatch))
+            marker = QIcon(swatch)
+            marker.addPixmap(swatch, QIcon.Mode.Selected)
+            item.setIcon(0, marker)
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
 

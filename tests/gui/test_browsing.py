@@ -199,3 +199,14 @@ def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(user, folder, 
     assert "Traceback" in (own_folder() / "log.txt").read_text()
     user.click((50, 50))
     assert user.session.document.store.get("a2.jpg").poses
+
+
+@pytest.mark.parametrize("name", ["<img src=x>&[*].jpg", "Ünï 写真 %1.JPG", "latin\udce9.jpg"])
+def test_any_file_name_is_shown_and_labelled(user, folder, name):
+    (folder / "b.jpg").rename(folder / name)
+    user.open(folder)
+    user.session.go_to(name)
+    user.wait()
+    user.click((50, 50))
+    user.window.grab()
+    assert user.session.document.store.get(name).poses and not user.notice

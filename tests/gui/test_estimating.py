@@ -69,7 +69,7 @@ def test_a_joints_map_lies_under_the_joint_of_that_name(estimated, keys):
     estimated.press(*keys, "3", "S", "S")
     heat, (left, right) = estimated.window.canvas.heat(View.LAYER_2), estimated.editor.shown.points[1:3]
     assert estimated.window.canvas.panes[View.LAYER_2].caption == "Layer 2 · left shoulder"
-    row, column = np.unravel_index(heat.rgba[..., 3].argmax(), heat.rgba.shape[:2])
+    row, column = np.unravel_index(heat.rgba.sum(-1).argmax(), heat.rgba.shape[:2])
     peak = np.add(heat.maps.origin, np.multiply((column, row), heat.maps.step))
     assert np.hypot(*(peak - left)) < np.hypot(*(peak - right))
 
