@@ -7,6 +7,7 @@ import typer
 from ..errors import PoseError
 from .convert import convert
 from .evaluate import evaluate
+from .interrupts import stopping_quietly
 from .predict import predict
 from .terminal import say
 from .train import train
@@ -25,7 +26,8 @@ for command in (predict, train, evaluate, convert):
 
 def main() -> None:
     try:
-        app(prog_name="posecore")
+        with stopping_quietly():
+            app(prog_name="posecore")
     except PoseError as error:
         say(f"Error: {error}")
         sys.exit(1)
