@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from posecore.estimator import Estimator
-from posecore.model_file import load_model
 
 from posecore.batch import predict
 from posecore.data.photos import load_photo
 from posecore.errors import PoseError
+from posecore.estimator import Estimator
+from posecore.model_file import load_model
 
 
 @pytest.fixture(scope="module")
