@@ -58,7 +58,8 @@ assert callable(commands["posestudio"].load())
 sys.argv[1:] = ["predict", sys.argv[1] + "/posecore/assets/demo/figure_01.jpg", "--out", "poses.json"]
 commands["posecore"].load()()
 """
-    environment = os.environ | {"PYTHONPATH": str(site)}
+    search_path = os.pathsep.join([str(site), *sys.path])
+    environment = os.environ | {"PYTHONPATH": search_path, "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     subprocess.run([sys.executable, "-c", script, site], cwd=tmp_path, env=environment, check=True)
     assert len(json.loads((tmp_path / "poses.json").read_text())["annotations"]) == 1
 
