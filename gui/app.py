@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from .window import Window
 
+PLATFORMS = {"WAYLAND_DISPLAY": "wayland", "DISPLAY": "xcb"}
+
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
@@ -20,27 +22,34 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("path", nargs="?", type=Path, metavar="PHOTO | FOLDER | LABELS")
     parser.add_argument("--model", type=Path, help="a model file to use instead of the bundled one")
     options = parser.parse_args(arguments)
-    if not has_display():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Edits are saved as they are made.
+    application = connect_to_display()
+    if application is None:
         from .headless import write_overlay
 
         return write_overlay(options.path, options.model)
 
-    from PySide6.QtWidgets import QApplication
-
     from .errors import report_errors
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Edits are saved as they are made.
-    application = QApplication(["posestudio"])
     prepare(application)
     window = start(options.path, options.model)
     report_errors(window.session.report)
     return application.exec()
 
 
-def has_display() -> bool:
-    if sys.platform in ("win32", "darwin"):
-        return True
-    return any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+def connect_to_display() -> "QApplication | None":
+    is_chosen = sys.platform in ("win32", "darwin") or bool(os.environ.get("QT_QPA_PLATFORM"))
+    platforms = [platform for name, platform in PLATFORMS.items() if os.environ.get(name)]
+    if not (is_chosen or platforms):
+        return None
+
+    from PySide6.QtWidgets import QApplication
+
+    if is_chosen:
+        return QApplication(["posestudio"])
+    # Qt aborts if no platform answers, as with a DISPLAY left over from an ended session.
+    application = QApplication(["posestudio", "-platform", ";".join([*platforms, "offscreen"])])
+    return None if application.platformName() == "offscreen" else application
 
 
 def prepare(application: "QApplication") -> None:

@@ -107,16 +107,16 @@ class Assistant(QObject):
 
     def _request(self) -> None:
         pictures = self._session.pictures
+        picture = pictures.current
         if pictures.error:
             self._is_wanted = False
-        if (
-            self._is_wanted
-            and not self._is_requested
-            and pictures.current
-            and pictures.current.path == self._path
-        ):
+        if not self._is_wanted or self._is_requested:
+            return
+        if picture and picture.path == self._path and picture.is_complete:
             self._is_requested = True
-            self.engine.estimate(pictures.current)
+            self.engine.estimate(picture)
+        else:
+            pictures.hurry()
 
     def _give_up(self, message: str) -> None:
         self.abandon()

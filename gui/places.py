@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings, QStandardPaths
 
 from posecore.data.files import naming_errors
 from posecore.data.formats import read_labels, write_labels
+from posecore.data.photos import is_photo
 from posecore.demo import demo_folder
 
 RECENT_PLACES = 8
@@ -25,8 +26,14 @@ def recent_places() -> dict[Path, str]:
 
 
 def remember_place(path: Path, name: str, instead_of: Path | None = None) -> None:
-    others = [(str(old), at) for old, at in recent_places().items() if old not in (path, instead_of)]
+    """A folder has one entry, whichever of its photos it was opened by."""
+    replaced = (_folder_of(path), instead_of)
+    others = [(str(old), at) for old, at in recent_places().items() if _folder_of(old) not in replaced]
     QSettings().setValue("places", json.dumps(dict([(str(path), name), *others][:RECENT_PLACES])))
+
+
+def _folder_of(path: Path) -> Path:
+    return path.parent if is_photo(path.name) else path
 
 
 def demo_copy() -> Path:

@@ -49,6 +49,8 @@ QToolButton[look="primary"] { padding: 4px 10px; }
 QToolButton[look="primary"]:hover, QPushButton[look="primary"]:hover { background: #6e6ee0; }
 QToolButton[look="primary"]:disabled { background: palette(mid); border-color: palette(mid); }
 QLineEdit { border: 1px solid palette(mid); border-radius: 5px; padding: 3px 4px; background: palette(base); }
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {
+    width: 12px; height: 12px; border: 1px solid palette(placeholder-text); border-radius: 2px; }
 QLineEdit:focus { border-color: palette(highlight); }
 QLineEdit QToolButton { padding: 0; border: none; }
 QListView[look="flat"], QTreeView[look="flat"] { border: none; background: palette(window); outline: none; }

@@ -93,7 +93,7 @@ def draw_maps(photo: Pixels, maps: Maps, rgba: Pixels, opacity: float = DEFAULT_
     grey = cv2.cvtColor(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     alpha = cv2.cvtColor(cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
     over = cv2.multiply(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), alpha, scale=1 / 255)
-    under = cv2.multiply(grey, ~alpha, scale=1 / 255)
+    under = cv2.multiply(grey, cv2.bitwise_not(alpha), scale=1 / 255)
     return np.asarray(cv2.addWeighted(cv2.add(over, under), opacity, photo, 1 - opacity, 0))
 
 

@@ -36,6 +36,7 @@ class Canvas(QWidget):
             pane.box.sigRangeChanged.connect(partial(self._link, pane))
         for signal in (session.changed, session.display.changed, session.pictures.changed, assistant.changed):
             signal.connect(self._refresh)
+        session.changed.connect(self._follow_joint)
         self._refresh()
 
     def fit(self) -> None:
@@ -90,6 +91,15 @@ class Canvas(QWidget):
             self._fitted = key
             for pane in self.panes.values():
                 pane.fit(picture.size)
+
+    def _follow_joint(self) -> None:
+        """Bring a joint that was chosen or nudged by keyboard into view."""
+        editor, pane = self._session.editor, self._first_pane
+        if editor is None or editor.joint is None or editor.is_placing or editor.is_dragging:
+            return
+        point = editor.shown.points[editor.joint]
+        if not pane.box.viewRect().contains(*point):
+            pane.box.translateBy(point - pane.box.viewRect().center().toTuple())
 
     def _caption(self, view: View) -> str:
         editor = self._session.editor

@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPalette, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from posecore.overlay import heat_ramp, tinted_ramps
 
@@ -26,6 +27,7 @@ class Pane(pyqtgraph.GraphicsView):
         self.setCentralItem(self.box)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # Panes share equally.
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)  # The window takes dropped files.
         self.viewport().setAcceptDrops(False)

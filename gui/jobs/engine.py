@@ -71,7 +71,7 @@ class Engine(QObject):
             self._compiler.start(sys.executable, ["-P", "-m", f"{__package__}.compile"])
 
     def estimate(self, picture: Picture) -> None:
-        """Estimate as soon as the model is free. A later request replaces one that is still waiting."""
+        """Estimate a complete picture once the model is free. A later request replaces a waiting one."""
         self._next_picture = picture
         self.warm_up()
         self._run_next()
@@ -113,7 +113,7 @@ class Engine(QObject):
             return
         self._report("Estimating")
         self._worker.run(
-            lambda: estimator.estimate(picture.completed().levels[0]),
+            partial(estimator.estimate, picture.levels[0]),
             partial(self._estimated, picture.path),
             self._failed,
         )

@@ -21,6 +21,7 @@ class Pictures(QObject):
         self.error = ""
         """Why the open photo cannot be shown."""
         self._wanted: list[Path] = []
+        self._is_hurried = False
         self._previews: dict[Path, Picture | None] = {}
         self._worker = Worker(self)
 
@@ -29,11 +30,15 @@ class Pictures(QObject):
         return self._worker.busy
 
     def show(self, path: Path | None, neighbours: Sequence[Path] = ()) -> None:
-        self._wanted = [path, *neighbours] if path else []
+        self._wanted, self._is_hurried = [path, *neighbours] if path else [], False
         self._previews = {key: held for key, held in self._previews.items() if held and key in self._wanted}
         self.current, self.error = self._previews.get(path) if path else None, ""
         self.changed.emit()
         self._decode_next()
+
+    def hurry(self) -> None:
+        """Decode the whole of the open photo before its neighbours."""
+        self._is_hurried = True
 
     def forget(self) -> None:
         """Decode afresh from now on, since the files may have changed."""
@@ -46,10 +51,10 @@ class Pictures(QObject):
         if self._worker.busy:
             return
         path = next((path for path in self._wanted if path not in self._previews), None)
-        if path:
-            self._worker.run(partial(Picture.preview, path), self._previewed, partial(self._failed, path))
-        elif self.current and not self.current.is_complete:
+        if self.current and not self.current.is_complete and (self._is_hurried or path is None):
             self._worker.run(self.current.completed, self._decoded, partial(self._failed, self.current.path))
+        elif path:
+            self._worker.run(partial(Picture.preview, path), self._previewed, partial(self._failed, path))
 
     def _previewed(self, picture: Picture) -> None:
         self._previews[picture.path] = picture

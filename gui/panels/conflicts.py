@@ -41,10 +41,9 @@ class ConflictDialog(QDialog):
         heading = label(
             f"The file disagrees with your labels on {counted(len(plan.conflicts), 'photo')}", "heading"
         )
+        others = f" {counted(len(plan.new), 'other photo')} will gain labels." if plan.new else ""
         advice = label(
-            f"Ticked photos take the file's labels, and the others keep yours. "
-            f"{counted(len(plan.new), 'other photo')} will gain labels.",
-            "quiet",
+            f"Ticked photos take the file's labels. Orange is the person's own left.{others}", "quiet"
         )
         middle = row(self.photos, self._comparison, spacing=10)
         middle.setStretch(1, 1)

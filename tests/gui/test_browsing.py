@@ -210,3 +210,12 @@ def test_any_file_name_is_shown_and_labelled(user, folder, name):
     user.click((50, 50))
     user.window.grab()
     assert user.session.document.store.get(name).poses and not user.notice
+
+
+def test_a_folder_opened_after_one_of_its_photos_shows_its_subfolders(user, folder):
+    (folder / "sub").mkdir()
+    shutil.copy(folder / "b.jpg", folder / "sub/c.jpg")
+    user.window.opening.open(folder / "a2.jpg", "a2.jpg")
+    user.wait()
+    user.open(folder)
+    assert "sub/c.jpg" in user.session.names

@@ -98,3 +98,9 @@ def test_the_theme_changes(user):
         user.run(f"theme_{theme}")
         lightness[theme] = user.window.grab().toImage().pixelColor(20, 300).lightness()
     assert lightness["dark"] < 60 and lightness["light"] > 220
+
+
+def test_a_joint_chosen_by_keyboard_comes_into_view(labelled):
+    pane = labelled.window.canvas.label_pane
+    labelled.press(*"+++++", "W")
+    assert pane.bounds.contains(*pane.placement.to_widget(labelled.editor.shown.points[-1]))

@@ -81,7 +81,7 @@ def test_side_by_side_panes_pan_and_zoom_together(estimated):
     estimated.drag((240, 560), (300, 500))
     assert not np.allclose(panes[0].placement.to_widget((240, 320)), before, atol=10)
     for pane in panes:
-        assert pane.isVisible()
+        assert pane.isVisible() and abs(pane.width() - panes[2].width()) <= 1
         assert_allclose(
             pane.placement.to_widget((240, 320)), panes[2].placement.to_widget((240, 320)), atol=2
         )
@@ -125,9 +125,9 @@ def test_the_empty_window_offers_the_demo_set(user, demo_labels):
     assert user.session.folder != demo_labels.parent
 
 
-def run_without_display(*arguments, cwd):
+def run_without_display(*arguments, cwd, **variables):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    environment = {name: value for name, value in os.environ.items() if name not in hidden} | variables
     command = [sys.executable, "-m", "posestudio", *arguments]
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
@@ -139,6 +139,7 @@ def test_without_a_display_the_overlay_is_written_but_over_no_file(folder):
     assert result.returncode == 0 and "no display" in result.stderr
     assert photo_size(folder / "a1-overlay-2.png") == (3 * 480, 640)
     assert (folder / "a1-overlay.png").read_bytes() == (folder / "b.jpg").read_bytes()
-    assert run_without_display(cwd=folder).returncode == 0 and (folder / "figure_01-overlay.png").exists()
+    assert run_without_display(cwd=folder, WAYLAND_DISPLAY=str(folder / "gone")).returncode == 0
+    assert (folder / "figure_01-overlay.png").exists()
     result = run_without_display("absent.jpg", cwd=folder)
     assert result.returncode == 1 and "absent.jpg" in result.stderr and "Traceback" not in result.stderr
