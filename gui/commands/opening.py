@@ -110,7 +110,8 @@ class Opening:
             source = find()
             opened = open_labels(source, progress, current.store if current else None)
             # The history survives a second look at the same folder, unless photos have moved.
-            if current and opened.store is current.store and not (opened.notes or current.needs_saving):
+            is_same = current and opened.store is current.store and not opened.notes
+            if is_same and current and current.is_kept and not current.needs_saving:
                 current.settle()
                 return source, opened, current
             return source, opened, Document(opened.store)

@@ -129,6 +129,11 @@ class Document:
 
     def _apply(self, edit: Edit) -> Edit:
         self.settle()
+        if edit.skeleton and edit.skeleton != self.skeleton:
+            # Suggestions that came by themselves are in no step, and have the other skeleton's joints.
+            others = {name: self.get(name) for name in self.store.posed() - edit.photos.keys()}
+            bare = {name: replace(photo, poses=[]) for name, photo in others.items() if not photo.accepted}
+            edit = replace(edit, photos=edit.photos | bare)
         inverse = self.store.apply(edit)
         self.settle()
         self._is_kept = True

@@ -52,5 +52,7 @@ class StatusBar(QStatusBar):
     def _show_saving(self) -> None:
         document = self._session.document
         is_kept = document is not None and document.is_kept
-        self.saved.setText("NOT SAVED" if self._session.saver.is_failing else "Saved" if is_kept else "")
+        saver = self._session.saver
+        state = "NOT SAVED" if saver.is_failing else "Saving" if saver.busy else "Saved"
+        self.saved.setText(state if is_kept else "")
         self.saved.setToolTip(plain_tip(str(document.store.file)) if document else "")

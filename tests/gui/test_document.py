@@ -13,7 +13,10 @@ from posestudio.document.document import Document
 from posestudio.document.editor import Editor
 from posestudio.document.picture import Picture
 
+from posecore.data.labels import LabelledPhoto
+from posecore.data.pose import Pose
 from posecore.data.sides import Facing, flips
+from posecore.data.skeleton import load_skeleton
 from posecore.data.store import LabelStore
 from posecore.data.store.rows import to_row
 
@@ -103,3 +106,13 @@ import posestudio.window
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_new_skeleton_is_undone_despite_later_suggestions(folder):
+    with LabelStore(folder) as store:
+        document = Document(store)
+        document.restructure("Change skeleton", store.changing_skeleton(load_skeleton("coco"))[0])
+        suggestion = Pose(np.ones((17, 2)), suggested=True)
+        document.change(None, {"b.jpg": LabelledPhoto(folder / "b.jpg", [suggestion])})
+        document.undo()
+        assert len(document.skeleton) == 13 and not document.get("b.jpg").poses
