@@ -20,6 +20,7 @@ PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".t
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
 
+_BAND = 64
 _DECODERS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 _UPRIGHT = {
@@ -52,7 +53,11 @@ def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint
         rgb = _to_rgb(image)
         if max_side:
             rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
-        return np.array(rgb if turn is None else rgb.transpose(turn))
+        if turn is None:
+            return _to_array(rgb)
+        upright = rgb.transpose(turn)
+        rgb.close()
+        return _to_array(upright)
 
 
 def photo_size(path: Path | str) -> tuple[int, int]:
@@ -166,6 +171,14 @@ def _orientation(image: Image.Image) -> int:
         if image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info):
             return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     return 1
+
+
+def _to_array(rgb: Image.Image) -> NDArray[np.uint8]:
+    """Band by band: converting the whole image at once holds two further copies of it."""
+    pixels = np.empty((rgb.height, rgb.width, 3), np.uint8)
+    for top in range(0, rgb.height, _BAND):
+        pixels[top : top + _BAND] = rgb.crop((0, top, rgb.width, min(top + _BAND, rgb.height)))
+    return pixels
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
