@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -16,6 +17,9 @@ from .document.listing import next_to_review
 from .jobs.engine import Engine
 from .session import Session
 
+if TYPE_CHECKING:
+    from posecore.model import Model
+
 
 class Assistant(QObject):
     changed = Signal()
@@ -23,8 +27,10 @@ class Assistant(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.engine = Engine(self)
-        self.estimate: Estimate | None = None
-        """Of the open photo."""
+        self.live_model: Model | None = None
+        """The model in training, while `estimate` is its own."""
+        self._estimate: Estimate | None = None
+        self._live: Estimate | None = None
         self._session = session
         self._path: Path | None = None
         self._is_wanted = self._is_requested = self._was_asked_for = False
@@ -37,6 +43,11 @@ class Assistant(QObject):
         self.engine.failed.connect(self._give_up)
 
     @property
+    def estimate(self) -> Estimate | None:
+        """Of the open photo. The trees grown so far are shown, but never suggest a label."""
+        return self._live or self._estimate
+
+    @property
     def is_waiting(self) -> bool:
         return self._is_wanted
 
@@ -44,10 +55,17 @@ class Assistant(QObject):
     def comparison(self) -> list[Pose]:
         """The estimate as the view shows it, where a person's own label stands in a suggestion's place."""
         editor = self._session.editor
-        if not (editor and self._was_asked_for) or editor.photo.status is Status.SUGGESTED:
+        if editor is None:
+            return []
+        if not self._live and (not self._was_asked_for or editor.photo.status is Status.SUGGESTED):
             return []
         order = partial(view_order, skeleton=editor.skeleton, observer=editor.observer)
-        return [pose.take(order(pose.points)) for pose in self._poses()]
+        return [pose.take(order(pose.points)) for pose in self._poses(self.estimate)]
+
+    def show_live(self, model: "Model | None" = None, estimate: Estimate | None = None) -> None:
+        """Show what a model in training makes of the open photo, or with none, stop doing so."""
+        self.live_model, self._live = model, estimate
+        self.changed.emit()
 
     def ask(self) -> None:
         """The Estimate command."""
@@ -76,7 +94,7 @@ class Assistant(QObject):
             self._was_asked_for = False
 
     def _forget(self) -> None:
-        self.estimate, self._path = None, None
+        self._estimate = self._live = self.live_model = self._path = None
         self._is_wanted = self._is_requested = self._was_asked_for = False
 
     def _follow_photo(self) -> None:
@@ -87,12 +105,12 @@ class Assistant(QObject):
             self.changed.emit()
 
     def _follow_model(self) -> None:
-        if self.estimate is not None:
+        if self._estimate is not None:
             self._want()
 
     def _estimate_if_needed(self) -> None:
         editor, display = self._session.editor, self._session.display
-        if editor is None or self.estimate is not None:
+        if editor is None or self._estimate is not None:
             return
         if display.view.has_maps or (display.suggest_on_arrival and editor.photo.status is Status.UNLABELLED):
             self._want()
@@ -126,8 +144,8 @@ class Assistant(QObject):
         editor = self._session.editor
         if path != self._path or editor is None or not self._is_wanted:
             return
-        self.estimate, self._is_wanted, self._is_requested = estimate, False, False
-        photo, poses = editor.photo, self._poses()
+        self._estimate, self._is_wanted, self._is_requested = estimate, False, False
+        photo, poses = editor.photo, self._poses(estimate)
         if estimate.poses and not poses:
             self._session.report(
                 "The model has none of this folder's joints. Choose another model or skeleton."
@@ -139,8 +157,8 @@ class Assistant(QObject):
                 self._was_asked_for = False
         self.changed.emit()
 
-    def _poses(self) -> list[Pose]:
-        estimate, document = self.estimate, self._session.document
+    def _poses(self, estimate: Estimate | None) -> list[Pose]:
+        document = self._session.document
         if estimate is None or document is None:
             return []
         poses = (match_pose(pose, estimate.skeleton, document.skeleton) for pose in estimate.poses)
