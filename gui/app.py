@@ -71,7 +71,7 @@ def start(path: Path | None = None, model: Path | None = None) -> "Window":
     from .window import Window
 
     window = Window()
-    window.assistant.engine.model_path = model
+    window.models.prefer(model)
     window.show()
     if path:
         window.opening.open(path)

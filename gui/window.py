@@ -24,6 +24,8 @@ from .panels.status import StatusBar
 from .panels.welcome import Welcome
 from .panels.widgets import column, label
 from .session import Session
+from .training.commands import Training
+from .training.models import Models
 
 Area = Qt.DockWidgetArea
 DOCK_WIDTH = 250
@@ -36,11 +38,15 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.session = session = Session(self)
         self.assistant = Assistant(session)
+        self.models = Models(session, self.assistant.engine)
+        self.training = Training(self)
         self.curtain = Curtain(self)
         self.canvas = Canvas(session, self.assistant)
         self.editing = Editing(self, session, self.curtain)
         self.exchange = Exchange(self, session, self.canvas, self.curtain)
-        self.opening = Opening(self, session, self.assistant, self.curtain, self.exchange.offer_import)
+        self.opening = Opening(
+            self, session, self.assistant, self.models, self.curtain, self.exchange.offer_import
+        )
         self.commands = Actions(self, menus(self), is_blocked=lambda: self.curtain.busy)
         self._build_centre()
         self._build_docks()
@@ -121,6 +127,7 @@ class Window(QMainWindow):
         self._remember_docks()
         session = self.session
         for job in (
+            self.training,
             self.curtain,
             self.assistant.engine,
             session.pictures,
@@ -153,6 +160,7 @@ class Window(QMainWindow):
         self.add_dock("Photos", self.browser, Area.LeftDockWidgetArea)
         self.add_dock("Joints", self.joints, Area.RightDockWidgetArea)
         self.add_dock("Display", self.display_panel, Area.RightDockWidgetArea)
+        self.training.add_dock()
         # The side docks run to the bottom, and a dock below lies between them.
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)

@@ -273,11 +273,13 @@ def _model(window: "Window") -> Menu:
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
         _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
         None,
+        *window.training.commands(),
+        None,
         Command("open_model", "Open a model…", window.opening.choose_model, ("Ctrl+M",)),
         Command(
             "bundled_model",
             "Use the bundled model",
-            partial(engine.use_model, None),
+            partial(window.models.choose, None),
             checked=lambda: not engine.model_path,
         ),
     ]

@@ -14,6 +14,7 @@ from posecore.data.opening import Opened, open_labels
 from posecore.data.photos import PHOTO_SUFFIXES, is_photo
 from posecore.errors import PoseError
 from posecore.progress import Progress
+from posecore.training.shelf import MODEL_SUFFIX
 
 from .. import places
 from ..assistant import Assistant
@@ -21,8 +22,7 @@ from ..document.document import Document
 from ..panels import prompts
 from ..panels.curtain import Curtain
 from ..session import Session
-
-MODEL_SUFFIX = ".posemodel"
+from ..training.models import Models
 
 
 class Opening:
@@ -31,11 +31,12 @@ class Opening:
         window: QWidget,
         session: Session,
         assistant: Assistant,
+        models: Models,
         curtain: Curtain,
         offer_import: Callable[[ImportPlan], None],
     ) -> None:
         self._window, self._session, self._assistant, self._curtain = window, session, assistant, curtain
-        self._offer_import = offer_import
+        self._models, self._offer_import = models, offer_import
         self._source: Path | None = None
         session.moved.connect(self._remember_place)
 
@@ -53,13 +54,13 @@ class Opening:
     def choose_model(self) -> None:
         kinds = {"Models": (MODEL_SUFFIX,)}
         if path := prompts.file_to_open(self._window, "Open a model", self._session.folder, kinds):
-            self._assistant.engine.use_model(path)
+            self._models.choose(path)
 
     def open(self, path: Path, name: str | None = None) -> None:
         """Open whatever `path` is. A single photo is estimated at once."""
         path = absolute(path)
         if path.suffix.lower() == MODEL_SUFFIX:
-            self._assistant.engine.use_model(path)
+            self._models.choose(path)
         else:
             self._open(lambda: path, name)
 

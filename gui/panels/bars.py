@@ -22,9 +22,11 @@ class ViewBar(QWidget):
         self.views = {view: button(actions[view.name.lower()], "TextOnly") for view in View}
         tools = (button(actions[name]) for name in ("undo", "redo", "fit", "magnifier", "keys"))
         self.estimate = button(actions["estimate"], "TextBesideIcon", "primary")
+        self.train = button(actions["train"], "TextOnly", "framed")
         actions["estimate"].setIcon(icon("auto-fix", "white"))
-        layout = row(*self.views.values(), None, *tools, self.estimate, margin=5, spacing=1)
-        layout.insertSpacing(layout.count() - 1, 6)
+        layout = row(*self.views.values(), None, *tools, self.train, self.estimate, margin=5, spacing=1)
+        for place in (2, 1):
+            layout.insertSpacing(layout.count() - place, 6)
         self.setLayout(layout)
 
 
@@ -127,7 +129,7 @@ class HintBar(QWidget):
             return f"Suggestion{score}", "Enter accepts it, or drag what is wrong", ("delete", "accept")
         if not photo.poses and estimate and not estimate.poses and not (photo.nobody or photo.skipped):
             return "No person found", "N labels one yourself", ("nobody",)
-        if self._assistant.comparison:
+        if self._assistant.comparison and not self._assistant.live_model:
             return "Labelled", "The dotted lines are the model's estimate", ()
         return {
             Status.SKIPPED: ("Skipped", "Left out of training and exports. K takes it back", ()),

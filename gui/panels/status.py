@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from posecore.training.shelf import model_name
+
 from ..jobs.engine import Engine
 from ..session import Session
 from .widgets import configured, label, plain_tip
@@ -38,8 +40,7 @@ class StatusBar(QStatusBar):
         self._progress.setValue(done)
 
     def _show_model(self) -> None:
-        path = self._engine.model_path
-        self.model.setText(f"Model: {path.stem if path else 'bundled'}")
+        self.model.setText(f"Model: {model_name(self._engine.model_path)}")
 
     def _show_place(self) -> None:
         session, parts = self._session, []

@@ -1,13 +1,17 @@
 """posecore train"""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import PoseError
 from .terminal import progress_bars, say, say_all
+
+if TYPE_CHECKING:
+    from ..training.job import Job
 
 
 class Preset(StrEnum):
@@ -19,32 +23,86 @@ class Base(StrEnum):
     NONE = "none"
 
 
+class Retrained(StrEnum):
+    LAYER_2 = "layer2"
+    STRUCTURE = "structure"
+
+
+def _count(text: str) -> Any:
+    return Option(metavar="N", help=text)
+
+
 def train(
     labels: Annotated[list[Path], Argument(metavar="LABELS", help="Label files or labelled folders.")],
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
-    preset: Annotated[Preset, Option(help="Trades training time for accuracy.")] = Preset.BALANCED,
+    preset: Annotated[
+        Preset | None, Option(help="Trades training time for accuracy. By default balanced.")
+    ] = None,
     base: Annotated[Base, Option(help="What the model stands on; none learns from scratch.")] = Base.NONE,
     skeleton: Annotated[
         str | None,
         Option(metavar="NAME|FILE", help="fashionpose, lsp, coco or a file. By default the first labels'."),
     ] = None,
     seed: Annotated[
-        int, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same model.")
-    ] = 0,
+        int | None, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same model.")
+    ] = None,
     backgrounds: Annotated[
         Path | None, Option(metavar="DIR", help="Photos without people, to learn what is not a person.")
     ] = None,
+    validation: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Hold out and score this share of the photos, such as 0.1."),
+    ] = None,
+    keep: Annotated[
+        str | None, Option(metavar="bundled|FILE", help="Keep this model's layer 1, and train the rest anew.")
+    ] = None,
+    retrain: Annotated[
+        Retrained | None, Option(help="With --keep: layer 2 (the default), or the structure alone.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the finished layers of a training to --out.")
+    ] = False,
+    layers: Annotated[int | None, _count("1 or 2.")] = None,
+    trees: Annotated[int | None, _count("Trees to a layer, rounded up to a multiple of 8.")] = None,
+    depth: Annotated[int | None, _count("The depth of a tree.")] = None,
+    patch_size: Annotated[
+        float | None, Option(metavar="FACTOR", help="Scales how far the probes reach.")
+    ] = None,
+    views: Annotated[int | None, _count("Random views of the photos to a round. Memory follows it.")] = None,
+    components: Annotated[int | None, _count("Kinds of pose in the structure.")] = None,
+    clusters: Annotated[int | None, _count("Offset clusters to a limb.")] = None,
 ) -> None:
     """Train a model on labelled photos. Those tagged validation or test are left out."""
     from ..data.formats import read_labels
     from ..data.labels import counted
     from ..data.photos import find_photos
     from ..data.skeleton import load_skeleton
-    from ..model_file import save_model
+    from ..model_file import load_model
     from ..outputs import check_file, check_not_inputs
-    from ..training.train import train as train_model
+    from ..training.checkpoint import checkpoint_for
+    from ..training.job import Job
+    from ..training.recipe import Recipe
+    from ..training.timing import forecast, in_words
+    from ..training.train import describe_validation, train_to_file
 
+    options: dict[str, Any] = {
+        "preset": preset and preset.value,
+        "seed": seed,
+        "validation": validation,
+        "layers": layers,
+        "trees": trees,
+        "depth": depth,
+        "patch_size": patch_size,
+        "views": views,
+        "components": components,
+        "clusters": clusters,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    recipe = Recipe(**given)
+    if retrain and not keep:
+        raise PoseError("--retrain needs --keep, the model whose layers are kept")
     check_file(out)
+    checkpoint = checkpoint_for(out)
     label_sets = [read_labels(path) for path in labels]
     chosen_skeleton = load_skeleton(skeleton) if skeleton else None
     empty_photos = find_photos(backgrounds) if backgrounds else []
@@ -52,18 +110,46 @@ def train(
         raise PoseError(f"{backgrounds}: no photos found")
     photos = [photo for label_set in label_sets for photo in label_set.photos]
     sources = [source for label_set in label_sets for source in label_set.sources]
-    check_not_inputs([out], [*labels, *sources, *empty_photos, *(photo.path for photo in photos)])
+    kept_file = Path(keep) if keep and keep != "bundled" else None
+    inputs = [*labels, *sources, *empty_photos, *(photo.path for photo in photos), *filter(None, [kept_file])]
+    check_not_inputs([out, checkpoint], inputs)
     _check_replaceable(out)
+    _check_replaceable(checkpoint)
+
+    job = Job(label_sets, recipe, chosen_skeleton, empty_photos)
+    if out.is_file() or not out.exists():  # A device or a pipe has no folder of its own to write in.
+        job = replace(job, checkpoint=checkpoint)
+    if resume:
+        job = _resumed(job, checkpoint, given)
+    elif keep:
+        job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
+    expected = forecast(job)
 
     say_all(note for label_set in label_sets for note in label_set.notes)
     if held_out := sum(photo.split in ("validation", "test") for photo in photos):
         say(f"Leaving out {counted(held_out, 'photo')} tagged validation or test.")
+    if checkpoint.exists() and not resume:
+        say(f"Starting afresh. With --resume, training would go on from {checkpoint}")
+    say(f"Training on {counted(expected.people, 'person', 'people')}: about {in_words(expected.seconds)}.")
     with progress_bars() as progress:
-        model = train_model(
-            label_sets, preset.value, chosen_skeleton, seed=seed, backgrounds=empty_photos, progress=progress
-        )
-    save_model(model, out)
+        model = train_to_file(job, out, progress)
+    say_all(filter(None, [describe_validation(model.settings)]))
     say(f"Learnt {len(model.skeleton)} joints from {counted(len(model.photo_hashes), 'photo')}. Wrote {out}")
+
+
+def _resumed(job: "Job", path: Path, given: dict[str, Any]) -> "Job":
+    """Options that are left out are the interrupted training's; those given must agree with it."""
+    from ..training.checkpoint import load_checkpoint
+
+    if not path.exists():
+        raise PoseError(f"{path}: not found, so no layer was finished; train without --resume")
+    checkpoint = load_checkpoint(path)
+    for name, value in given.items():
+        if (before := getattr(checkpoint.recipe, name)) != value:
+            option = f"--{name.replace('_', '-')}"
+            used = f"without {option}" if before is None else f"with {option} {before}"
+            raise PoseError(f"{path}: was trained {used}; leave out that option, or --resume")
+    return replace(job, recipe=checkpoint.recipe, start=checkpoint.model)
 
 
 def _check_replaceable(path: Path) -> None:

@@ -1,0 +1,1 @@
+"""Training in the background, its live maps, and the models that it leaves."""

@@ -1,0 +1,104 @@
+"""The commands that train and compare models, and the dock and dialogs that they show."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+
+from ..commands.command import Command
+from .compare import Comparison
+from .dialog import TrainDialog
+from .panel import MODELS, TrainingPanel
+from .trainer import Trainer
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+
+class Training:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._session, self._models = window, window.session, window.models
+        self.trainer = Trainer(window.session, window.assistant, window.models, lambda: window.curtain.busy)
+        self.dialog: TrainDialog | None = None
+        self.comparison: Comparison | None = None
+
+    def commands(self) -> list[Command]:
+        trainer, models, session = self.trainer, self._models, self._session
+        return [
+            Command(
+                "train",
+                "Train…",
+                self._ask,
+                ("T",),
+                enabled=lambda: session.document and not trainer.is_training,
+            ),
+            Command(
+                "resume",
+                "Resume training",
+                trainer.resume,
+                enabled=lambda: models.can_resume and not trainer.is_training,
+                short="Resume",
+            ),
+            Command(
+                "stop_and_keep",
+                "Stop and keep",
+                trainer.stop_and_keep,
+                enabled=lambda: trainer.is_training and not trainer.is_stopping,
+            ),
+            Command(
+                "cancel_training",
+                "Cancel training",
+                trainer.cancel,
+                enabled=lambda: trainer.is_training,
+                short="Cancel",
+            ),
+            Command(
+                "models",
+                "This folder's models",
+                self._list_models,
+                ("Ctrl+T",),
+                enabled=lambda: session.document,
+            ),
+            Command(
+                "compare",
+                "Compare two models…",
+                self._compare,
+                enabled=lambda: session.editor and len(models.entries) > 1,
+                short="Compare…",
+            ),
+        ]
+
+    def add_dock(self) -> None:
+        """It stays out of the way until there is something to show."""
+        window = self._window
+        self.panel = TrainingPanel(self.trainer, self._models, window.commands)
+        self.dock = window.add_dock("Training", self.panel, Qt.DockWidgetArea.BottomDockWidgetArea)
+        self.dock.hide()
+        self.trainer.started.connect(self.dock.show)
+        for signal in (self.trainer.changed, self._models.changed):
+            signal.connect(window.commands.refresh)
+        # Queued, to come after the window has restored its layout.
+        self._session.opened.connect(self._show_if_needed, Qt.ConnectionType.QueuedConnection)
+
+    def stop(self) -> None:
+        for job in (self.trainer, self.comparison, self._models):
+            if job:
+                job.stop()
+
+    def _show_if_needed(self) -> None:
+        if self._session.document and (self._models.can_resume or self.trainer.is_training):
+            self.dock.show()
+
+    def _ask(self) -> None:
+        self.dialog = self.dialog or TrainDialog(self._window, self._session, self.trainer, self._models)
+        self.dialog.ask()
+
+    def _list_models(self) -> None:
+        self._window.assistant.engine.warm_up()
+        self._models.refresh()
+        self.panel.tabs.setCurrentIndex(MODELS)
+        self.dock.show()
+
+    def _compare(self) -> None:
+        steps = [self._window.commands[name] for name in ("previous", "next")]
+        self.comparison = self.comparison or Comparison(self._window, self._session, self._models, steps)
+        self.comparison.compare()

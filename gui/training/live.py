@@ -1,0 +1,80 @@
+"""Runs the model in training on the open photo, whenever either changes."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from posecore.results import Estimate
+
+from ..assistant import Assistant
+from ..document.picture import Picture
+from ..jobs.worker import Worker
+from ..session import Session
+from .models import Models
+
+if TYPE_CHECKING:
+    from posecore.model import Model
+
+
+def best_guess(model: "Model", picture: Picture) -> Estimate:
+    """A pose however unsure the model is."""
+    from posecore.estimator import Estimator
+
+    return Estimator(model).estimate(picture.levels[0], min_score=0)
+
+
+def complete_picture(session: Session) -> Picture | None:
+    """The open photo at full size. If it is not decoded yet, that is done next."""
+    picture = session.pictures.current
+    if picture and picture.path == session.path and picture.is_complete:
+        return picture
+    session.pictures.hurry()
+    return None
+
+
+class LiveMaps(QObject):
+    def __init__(
+        self, session: Session, assistant: Assistant, models: Models, is_blocked: Callable[[], bool]
+    ) -> None:
+        super().__init__(session)
+        self._session, self._assistant, self._models = session, assistant, models
+        self._is_blocked = is_blocked
+        self._model: Model | None = None
+        self._asked: tuple[Model, Path] | None = None
+        self._worker = Worker(self)
+        for signal in (session.opened, session.moved, session.pictures.changed):
+            signal.connect(self._follow_photo)
+        assistant.engine.model_changed.connect(self._request)
+
+    def show(self, model: "Model | None") -> None:
+        self._model = model
+        if model is None:
+            self._asked = None
+            self._assistant.show_live()
+        self._request()
+
+    def stop(self) -> None:
+        self._worker.stop()
+
+    def _follow_photo(self) -> None:
+        if self._assistant.live_model is None:
+            self._asked = None
+        self._request()
+
+    def _request(self) -> None:
+        """One estimate at a time, always of the newest trees."""
+        if self._model is None or self._worker.busy or not self._models.is_loaded:
+            return
+        picture = complete_picture(self._session)
+        if picture and self._asked != (asked := (self._model, picture.path)):
+            self._asked = asked
+            job = partial(best_guess, self._model, picture)
+            self._worker.run(job, partial(self._receive, *asked), self._session.report)
+
+    def _receive(self, model: "Model", path: Path, estimate: Estimate) -> None:
+        if self._model and not self._is_blocked() and path == self._session.path:
+            self._assistant.show_live(model, estimate)
+        self._request()

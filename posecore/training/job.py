@@ -1,0 +1,66 @@
+"""All that one training needs, and what it may take over from another model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..data.labels import LabelSet
+from ..data.skeleton import Skeleton
+from ..errors import PoseError
+from ..model import Model
+from ..settings import Settings
+from ._wait import labelled_photos, require_enough
+from .recipe import Recipe
+
+RETRAINED = ("layer2", "structure")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    label_sets: Sequence[LabelSet]
+    recipe: Recipe = field(default_factory=Recipe)
+    chosen_skeleton: Skeleton | None = None
+    backgrounds: Sequence[Path] = ()
+    start: Model | None = None
+    """The forests of this model are taken as they are, and only the rest is trained."""
+    checkpoint: Path | None = None
+    """Where each finished forest is saved."""
+    sources: Sequence[Path] = ()
+    """Where the labels are. Only a checkpoint records this, so no finished model names a user's files."""
+
+    def __post_init__(self) -> None:
+        if not self.label_sets:
+            raise PoseError("Training needs at least one set of labels.")
+        if self.start and self.chosen_skeleton not in (None, self.start.skeleton):
+            raise PoseError(f"The kept layers know only their own skeleton, {self.start.skeleton.name}.")
+        if len(self.skeleton) < 2:
+            raise PoseError(f"The {self.skeleton.name} skeleton has one joint; a model needs at least two.")
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.start.skeleton if self.start else self.chosen_skeleton or self.label_sets[0].skeleton
+
+    def photos(self) -> tuple[list[Path], int]:
+        """The photos that may be learnt from, and the people in them. Too few are an error."""
+        photos = labelled_photos(self.label_sets, self.skeleton)
+        people = sum(len(poses) for _, poses in photos)
+        require_enough(people)
+        return [path for path, _ in photos], people
+
+    def settings(self, people: int) -> Settings:
+        settings = self.recipe.settings(people)
+        return replace(settings, upper_body=self.start.upper_body) if self.start else settings
+
+    def keeping(self, model: Model, retrain: str = "layer2") -> "Job":
+        """This job on `model`'s layer 1, or for the structure alone, on its layers."""
+        if retrain not in RETRAINED:
+            raise PoseError(f"What is retrained must be {' or '.join(RETRAINED)}, not {retrain!r}.")
+        if retrain == "layer2" and self.recipe.layers == 1:
+            raise PoseError("A model of one layer has no layer 2 to retrain. Retrain the structure instead.")
+        layers = model.layers[: 1 if retrain == "layer2" else self.recipe.layers]
+        recipe = self.recipe if retrain == "layer2" else replace(self.recipe, layers=len(layers))
+        # Offsets read the last layer's maps, and limb scores are a part of the structure.
+        offsets = model.offsets if retrain == "structure" and len(layers) == len(model.layers) else None
+        record = model.settings | {"kept_layers": len(layers)}
+        start = replace(model, layers=layers, limbs=None, offsets=offsets, settings=record)
+        return replace(self, recipe=recipe, start=start)

@@ -1,0 +1,60 @@
+"""What a training's process tells the one that started it, over a pipe that only those two hold."""
+
+import pickle
+from dataclasses import dataclass, fields, is_dataclass
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..model import Model
+
+STOP = b"s"
+"""The one thing that is said the other way, after the job: stop and keep."""
+
+
+@dataclass(frozen=True)
+class Progressed:
+    stage: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """The state of a training after eight more trees."""
+
+    stage: str
+    trees: int
+    loss: float
+    accuracy: float | None
+    model: "Model"
+
+
+@dataclass(frozen=True)
+class Compiling:
+    pass
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The model is in its file."""
+
+    validation: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+
+
+class _FieldsOnly(pickle.Pickler):
+    """Leaves out what a dataclass has cached, such as a forest's laid-out tests."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if is_dataclass(value) and not isinstance(value, type):
+            return type(value), tuple(getattr(value, field.name) for field in fields(value) if field.init)
+        return NotImplemented
+
+
+def send(message: object, pipe: IO[bytes]) -> None:
+    _FieldsOnly(pipe).dump(message)
+    pipe.flush()

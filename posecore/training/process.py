@@ -1,0 +1,80 @@
+"""Starts a training in a process of its own, and relays what it says."""
+
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .messages import STOP, Failed, Finished, send
+
+if TYPE_CHECKING:
+    from .job import Job
+
+
+class TrainingProcess:
+    """`tell` is called on another thread. Unless cancelled, its last message is Finished or Failed."""
+
+    def __init__(self, job: "Job", out: Path, tell: Callable[[object], None]) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (the relay closes it)
+        self._process = subprocess.Popen(
+            # -P: a module in the working folder must not stand in for one of ours.
+            [sys.executable, "-P", "-m", f"{__package__}.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+        )
+        self.pid = self._process.pid
+        self._has_job = self._wants_stop = self._is_cancelled = False
+        self._relay = threading.Thread(target=self._run, args=(job, out, tell), name="training", daemon=True)
+        self._relay.start()
+
+    def stop_and_keep(self) -> None:
+        """Finish with the eight trees under way."""
+        self._wants_stop = True
+        self._pass_on_stop()
+
+    def cancel(self) -> None:
+        """End the process now. Its files are written whole or not at all, so a kill is safe."""
+        self._is_cancelled = True
+        self._process.kill()
+        self._process.wait()
+
+    def _pass_on_stop(self) -> None:
+        assert self._process.stdin
+        if self._wants_stop and self._has_job:
+            with suppress(OSError, ValueError):  # It has just ended.
+                self._process.stdin.write(STOP)
+                self._process.stdin.flush()
+
+    def _run(self, job: "Job", out: Path, tell: Callable[[object], None]) -> None:
+        process, message = self._process, None
+        assert process.stdin and process.stdout
+        with self._errors:
+            # Leaving `process` closes the pipes, which ends the worker if nothing else has.
+            with suppress(OSError, EOFError, pickle.UnpicklingError), process:
+                send((job, out), process.stdin)
+                self._has_job = True
+                self._pass_on_stop()
+                while not isinstance(message := pickle.load(process.stdout), Finished | Failed):
+                    if not self._is_cancelled:
+                        tell(message)
+            last = message if isinstance(message, Finished | Failed) else Failed(self._cause_of_death())
+        if not self._is_cancelled:
+            tell(last)
+
+    def _cause_of_death(self) -> str:
+        code = self._process.wait()
+        if code < 0 and -code == signal.SIGKILL:
+            return "Its process was killed, as happens when memory runs out. Fewer views a round need less."
+        if code < 0:
+            return f"Its process was ended: {signal.strsignal(-code)}."
+        self._errors.seek(0)
+        last_lines = self._errors.read().decode(errors="replace").splitlines()[-1:]
+        return " ".join([f"Its process ended with status {code}.", *last_lines])

@@ -1,0 +1,167 @@
+"""Trains a model from labels. The command, the window's worker and scripts all come through here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ..data.files import naming_errors
+from ..data.labels import LabelSet, counted
+from ..data.skeleton import Skeleton
+from ..features.skin import bundled_skin_table
+from ..forest.trees import GROUP, Forest
+from ..layers.limbs import LimbScorer
+from ..layers.map_layer import MapLayer
+from ..layers.offsets import OffsetRegressor
+from ..model import Model
+from ..model_file import save_model
+from ..progress import Progress, no_progress
+from ..settings import Settings
+from ._wait import gather, labelled_photos, read_people
+from .checkpoint import save_checkpoint
+from .job import Job
+from .messages import Growth
+from .recipe import Recipe
+from .split import hold_out
+from .stages import Stages
+from .validation import accuracy
+
+_WATCHED_PEOPLE = 40
+"""The curves score no more than this many, so that watching costs little. The final score takes all."""
+
+
+Observer = Callable[[Growth], bool]
+"""True stops the training, and keeps the trees grown so far."""
+
+
+def train(
+    label_sets: LabelSet | Sequence[LabelSet],
+    preset: str | Settings = "balanced",
+    skeleton: Skeleton | None = None,
+    seed: int = 0,
+    backgrounds: Sequence[Path] = (),
+    progress: Progress = no_progress,
+    *,
+    keep: Model | None = None,
+    retrain: str = "layer2",
+    **changes: Any,
+) -> Model:
+    """Learn `skeleton`, by default the first label set's, from every photo not tagged validation or test.
+
+    backgrounds: photos without people, which teach the model to say that it found nobody.
+    keep: a model on whose layers to `retrain` "layer2" or the "structure".
+    changes: fields of `Recipe`, such as `validation`, `trees` and `depth`.
+    """
+    label_sets = [label_sets] if isinstance(label_sets, LabelSet) else label_sets
+    job = Job(label_sets, Recipe(preset, seed, **changes), skeleton, backgrounds)
+    return _Training(job.keeping(keep, retrain) if keep else job, progress).run()
+
+
+def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | None = None) -> Model:
+    model = _Training(job, progress, observe).run()
+    save_model(model, out)
+    if job.checkpoint:
+        with naming_errors(job.checkpoint):
+            job.checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def describe_validation(record: dict[str, Any]) -> str:
+    """A sentence on the score in a new model's `settings`."""
+    if (score := record["validation"]) is not None:
+        return f"Validation: {score['accuracy']:.1f}% on {counted(score['people'], 'person', 'people')}."
+    if record["recipe"]["validation"]:
+        return (
+            "No photo could be held out for validation: they are too few, too alike, or known to kept layers."
+        )
+    return ""
+
+
+class _Training:
+    def __init__(self, job: Job, progress: Progress, observe: Observer | None = None) -> None:
+        self.job, self.progress, self.observe = job, progress, observe
+        self.is_stopped = False
+        start, share = job.start, job.recipe.validation
+        learnt = start.photo_hashes if start else frozenset()
+        job.photos()  # Too few are refused before any is read.
+        labels, held = hold_out(job.label_sets, share, learnt, progress) if share else (job.label_sets, [])
+        size = job.settings(1).upper_body
+        data = gather(labels, job.skeleton, job.backgrounds, size, progress)
+        self.held = read_people(
+            labelled_photos(held, job.skeleton), job.skeleton, data.proportions, size, no_progress
+        )
+        settings = job.settings(len(data.people))
+        skin = start.skin if start else bundled_skin_table()
+        self.stages = Stages(
+            data, settings, skin, job.recipe.seed, progress, self._watch if observe else None
+        )
+        record = {
+            "recipe": job.recipe.record(),
+            "people": len(data.people),
+            "kept_layers": start.settings.get("kept_layers", 0) if start else 0,
+            **asdict(settings),
+        }
+        if start:
+            kept = start.settings.get("layers", ())[: len(start.layers)]
+            record["layers"] = (*kept, *record["layers"][len(kept) :])
+        # The structure needs no layer, and with it the first eight trees already give a pose.
+        self.model = Model(
+            skeleton=job.skeleton,
+            upper_body=size,
+            proportions=data.proportions,
+            skin=skin,
+            layers=start.layers if start else (),
+            mixture=self.stages.mixture(),
+            limbs=start.limbs if start else None,
+            offsets=start.offsets if start else None,
+            settings=record,
+            photo_hashes=data.photo_hashes | learnt,
+        )
+
+    def run(self) -> Model:
+        while not self.is_stopped and (forest := self._grow_next()):
+            self.model = self._with(forest)
+            if self.job.checkpoint and not (self.is_stopped or self._is_complete):
+                save_checkpoint(self.model, self.job.sources, self.job.checkpoint)
+        score = None
+        if self.held:
+            self.progress("Validating", 0, 1)
+            score = {"people": len(self.held), "accuracy": accuracy(self.model, self.held)}
+            self.progress("Validating", 1, 1)
+        return replace(
+            self.model, settings=self.model.settings | {"validation": score, "stopped": bool(self.is_stopped)}
+        )
+
+    @property
+    def _lacks_layers(self) -> bool:
+        return len(self.model.layers) < len(self.stages.settings.layers)
+
+    @property
+    def _is_complete(self) -> bool:
+        return not self._lacks_layers and bool(self.model.limbs and self.model.offsets)
+
+    def _grow_next(self) -> Forest | None:
+        model, stages = self.model, self.stages
+        if self._lacks_layers:
+            return stages.layer(model.layers).forest
+        if model.limbs is None:
+            return stages.limbs(model.layers, model.mixture).forest
+        return stages.offsets(model.layers).forest if model.offsets is None else None
+
+    def _with(self, forest: Forest) -> Model:
+        """The model with `forest` as the first part that it lacks."""
+        model = self.model
+        if self._lacks_layers:
+            return replace(model, layers=(*model.layers, MapLayer(forest)))
+        if model.limbs is None:
+            return replace(model, limbs=LimbScorer(model.skeleton, forest))
+        return replace(model, offsets=OffsetRegressor(forest))
+
+    def _watch(self, stage: str, forest: Forest, loss: float) -> bool:
+        assert self.observe
+        model = self._with(forest)
+        score = (
+            accuracy(model, self.held[:: 1 + (len(self.held) - 1) // _WATCHED_PEOPLE]) if self.held else None
+        )
+        self.is_stopped = self.observe(Growth(stage, len(forest.tests) * GROUP, loss, score, model))
+        return self.is_stopped

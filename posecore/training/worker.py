@@ -1,0 +1,75 @@
+"""The process that trains: a job comes in on stdin, and messages go out on stdout."""
+
+import os
+import pickle
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from ..errors import PoseError
+from .messages import STOP, Compiling, Failed, Finished, Growth, Progressed, send
+
+
+def _give_way() -> None:
+    """The window comes first, for the processor and when memory runs out. Threads inherit this."""
+    if sys.platform != "win32":
+        os.nice(10)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _listen(orders: IO[bytes], stop: threading.Event) -> None:
+    while orders.read(1) == STOP:
+        stop.set()
+    os._exit(1)  # The pipe has closed, so the window is gone.
+
+
+def _work(orders: IO[bytes], replies: IO[bytes]) -> Finished:
+    from numba.core import event
+
+    from .train import describe_validation, train_to_file
+
+    job, out = pickle.load(orders)
+    stop, speaking = threading.Event(), threading.Lock()
+    threading.Thread(target=_listen, args=(orders, stop), daemon=True).start()
+
+    def tell(message: object) -> None:
+        with speaking:
+            send(message, replies)
+
+    def observe(growth: Growth) -> bool:
+        tell(growth)
+        return stop.is_set()
+
+    class Herald(event.Listener):
+        def on_start(self, started: event.Event) -> None:
+            tell(Compiling())
+
+        def on_end(self, ended: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Herald()):
+        model = train_to_file(job, out, lambda *progress: tell(Progressed(*progress)), observe)
+    return Finished(describe_validation(model.settings))
+
+
+def main() -> None:
+    _give_way()
+    # Whatever a library prints must not land among the messages.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    try:
+        send(_work(sys.stdin.buffer, replies), replies)
+    except PoseError as error:
+        send(Failed(str(error)), replies)
+    except MemoryError:
+        send(Failed("It ran out of memory. Fewer views a round need less."), replies)
+    except Exception as error:
+        send(Failed(f"Unexpected error: {type(error).__name__}: {error}"), replies)
+    os._exit(0)  # An orderly exit would wait for stdin, which the listener holds.
+
+
+if __name__ == "__main__":
+    main()
