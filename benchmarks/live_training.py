@@ -17,6 +17,8 @@ from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import median
 
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QPushButton
 from window import Driver
 
 TICK_MS = 5
@@ -43,7 +45,7 @@ def make_folder(source: Path | None, folder: Path, count: int, side: int | None)
     write_labels(replace(labels, photos=photos), folder / "labels.json")
 
 
-def ask(driver: Driver, preset: str) -> tuple[object, float]:
+def ask(driver: Driver, preset: str) -> tuple[QPushButton, float]:
     """Open the dialog. Return its Train button and the time that it promises."""
     driver.window.commands["train"].trigger()
     dialog = driver.window.training.dialog
@@ -53,8 +55,6 @@ def ask(driver: Driver, preset: str) -> tuple[object, float]:
 
 
 def watch_training(driver: Driver, preset: str) -> dict[str, float]:
-    from PySide6.QtCore import Qt, QTimer
-
     window, session = driver.window, driver.session
     trainer, assistant = window.training.trainer, window.assistant
     ticks, refreshes, shown = [], [], [None]
@@ -72,14 +72,14 @@ def watch_training(driver: Driver, preset: str) -> dict[str, float]:
     )
     # The gaps between ticks also catch the time that other threads hold the GIL.
     ticker = QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    ticker.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    ticker.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     user = QTimer(interval=GESTURE_MS)
     user.timeout.connect(lambda: next(gestures)())
     assistant.changed.connect(note_refresh)
 
     train, expected = ask(driver, preset)
     ticker.start()
-    ticks.append(start := time.perf_counter())
+    ticks.append((start := time.perf_counter(), time.thread_time()))
     train.click()
     user.start()
     driver.until(lambda: assistant.live_model)
@@ -95,7 +95,8 @@ def watch_training(driver: Driver, preset: str) -> dict[str, float]:
         "Train to the first live map, s": first,
         "between live maps, median, s": median(gaps),
         "between live maps, longest, s": max(gaps),
-        "longest stall of the UI thread, ms": 1000 * max(b - a for a, b in pairwise(ticks)),
+        "longest stall of the UI thread, ms": 1000 * max(b[0] - a[0] for a, b in pairwise(ticks)),
+        "its longest own work, ms": 1000 * max(b[1] - a[1] for a, b in pairwise(ticks)),
         "expected time, s": expected,
         "real time, s": whole,
     }

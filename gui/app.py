@@ -1,6 +1,7 @@
 """`posestudio [PHOTO | FOLDER | LABELS]`. Imports wait until they are needed, so that it starts quickly."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -66,12 +67,16 @@ def prepare(application: "QApplication") -> None:
 
 def start(path: Path | None = None, model: Path | None = None) -> "Window":
     """Show the window, and only then load the engine."""
-    from PySide6.QtCore import QTimer
+    from PySide6.QtCore import Qt, QTimer
 
+    from .memory import return_freed_photos
     from .window import Window
 
+    return_freed_photos()
     window = Window()
     window.models.prefer(model)
+    # A full collection over numba's objects would stall the window for a tenth of a second.
+    window.assistant.engine.model_changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
     window.show()
     if path:
         window.opening.open(path)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from posecore.data.labels import counted
@@ -71,6 +71,7 @@ class ModelList(QTreeWidget):
             font = self.font()
             font.setBold(is_in_use)
             item.setFont(0, font)
+            item.setSizeHint(len(COLUMNS) - 1, QSize(0, self.fontMetrics().height() + 8))
             for place, text in enumerate(texts):
                 item.setText(place, text)
                 item.setToolTip(place, plain_tip(f"{entry.path or 'The bundled model'}\n{entry.settings}"))

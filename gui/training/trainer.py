@@ -141,10 +141,11 @@ class Trainer(QObject):
         return self._models.can_resume and plan.folder == self._session.folder
 
     def _adopt(self, folder: Path, validation: str) -> None:
-        self._end(f"Trained {self._out.stem}. {validation}".strip())
         if self._session.document and folder == self._session.folder:
+            self._end(f"Trained {self._out.stem}, now in use. {validation}".strip())
             self._models.choose(self._out)
         else:
+            self._end("")
             remember_choice(folder, self._out)
             self._session.noticed.emit(f"Trained {self._out}. {validation}", False)
 

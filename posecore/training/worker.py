@@ -57,18 +57,19 @@ def _work(orders: IO[bytes], replies: IO[bytes]) -> Finished:
 
 def main() -> None:
     _give_way()
-    # Whatever a library prints must not land among the messages.
-    replies = os.fdopen(os.dup(1), "wb")
+    # The pipes leave the standard places, so that no library prints into one or waits on the other.
+    orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     try:
-        send(_work(sys.stdin.buffer, replies), replies)
+        send(_work(orders, replies), replies)
     except PoseError as error:
         send(Failed(str(error)), replies)
     except MemoryError:
         send(Failed("It ran out of memory. Fewer views a round need less."), replies)
     except Exception as error:
         send(Failed(f"Unexpected error: {type(error).__name__}: {error}"), replies)
-    os._exit(0)  # An orderly exit would wait for stdin, which the listener holds.
+    os._exit(0)  # An orderly exit could wait for the pipe that the listener holds.
 
 
 if __name__ == "__main__":
