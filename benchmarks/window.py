@@ -9,11 +9,13 @@ Every time ends when the result has been painted.
 import argparse
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
@@ -48,6 +50,10 @@ def label_photos(folder: Path) -> None:
     pose = Pose(read_labels(demo_folder() / "labels.json").photos[0].poses[0].points * SIZE[0] / 480)
     with LabelStore(folder) as store:
         store.apply(Edit({name: LabelledPhoto(store.path(name), [pose]) for name in store.names}))
+    # In time a store knows every labelled photo's hash and look, which take memory. Here all are the same.
+    with closing(sqlite3.connect(store.file)) as connection, connection:
+        known = connection.execute("SELECT sha256, look FROM photos WHERE sha256 NOT NULL").fetchone()
+        connection.execute("UPDATE photos SET sha256 = ?, look = ?", known)
 
 
 class Driver:
@@ -60,8 +66,12 @@ class Driver:
         self.application = QApplication(["posestudio"])
         prepare(self.application)
         self.window = start(path)
+        self.window.showNormal()
+        self.window.resize(1280, 720)
         self.session = self.window.session
         self.longest_stall = 0.0
+        self.problems: list[str] = []
+        self.session.noticed.connect(lambda text, is_problem: is_problem and self.problems.append(text))
 
     def until(self, condition: Callable[[], object]) -> None:
         """Run the event loop until `condition` holds and what it changed has been painted."""
@@ -71,6 +81,8 @@ class Driver:
             self.longest_stall = max(self.longest_stall, time.perf_counter() - start)
             if is_met:
                 return
+            if self.problems:
+                raise RuntimeError(self.problems[0])
             if not (is_met := bool(condition())):
                 time.sleep(0.001)
         raise TimeoutError(self.window.notice.text)
@@ -78,7 +90,14 @@ class Driver:
     def until_idle(self) -> None:
         window, session = self.window, self.session
         thumbnails = window.browser.grid.thumbnails
-        jobs = (window.curtain, window.assistant.engine, session.pictures, session.saver, thumbnails)
+        jobs = (
+            window.curtain,
+            window.assistant.engine,
+            window.inspector,
+            session.pictures,
+            session.saver,
+            thumbnails,
+        )
         self.until(lambda: window.status.model.text() and not any(job.busy for job in jobs))
 
     def time(self, action: Callable[[], object], condition: Callable[[], object] = lambda: True) -> float:
@@ -126,7 +145,23 @@ def estimate(work: Path) -> dict[str, float]:
         "launch with a photo to its skeleton, ms": first,
         "click to skeleton, ms": median(clicks),
         "another layer or joint, ms": median(switches),
+        **inspect(driver),
     }
+
+
+def inspect(driver: Driver) -> dict[str, float]:
+    inspector = driver.window.inspector
+    times = {"open the inspector, ms": driver.time(lambda: driver.press("6"), lambda: inspector.inspection)}
+    times["the first why, ms"] = driver.time(lambda: driver.press("y"), lambda: inspector.why)
+    # Each key leads on to the next thing to time.
+    for title, keys in (("why", "u"), ("structure", "u"), ("one map", "i"), ("every map", "")):
+        switches = [
+            driver.time(lambda key=key: driver.press(key), lambda: not inspector.busy) for key in ",s.s" * 5
+        ]
+        times[f"another layer or joint: {title}, ms"] = median(switches)
+        for key in keys:
+            driver.press(key)
+    return times
 
 
 def browse(work: Path) -> dict[str, float]:

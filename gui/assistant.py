@@ -10,6 +10,7 @@ from posecore.data.edits import with_suggestions
 from posecore.data.labels import Status
 from posecore.data.pose import Pose, match_pose
 from posecore.data.sides import view_order
+from posecore.data.skeleton import Skeleton
 from posecore.results import Estimate
 
 from .display import View
@@ -31,6 +32,7 @@ class Assistant(QObject):
         """The model in training, while `estimate` is its own."""
         self._estimate: Estimate | None = None
         self._live: Estimate | None = None
+        self._scored: Pose | None = None
         self._session = session
         self._path: Path | None = None
         self._is_wanted = self._is_requested = self._was_asked_for = False
@@ -57,9 +59,11 @@ class Assistant(QObject):
         editor = self._session.editor
         if editor is None:
             return []
+        order = partial(view_order, skeleton=editor.skeleton, observer=editor.observer)
+        if self._scored and len(self._scored.points) == len(editor.skeleton):
+            return [self._scored.take(order(self._scored.points))]
         if not self._live and (not self._was_asked_for or editor.photo.status is Status.SUGGESTED):
             return []
-        order = partial(view_order, skeleton=editor.skeleton, observer=editor.observer)
         return [pose.take(order(pose.points)) for pose in self._poses(self.estimate)]
 
     def show_live(self, model: "Model | None" = None, estimate: Estimate | None = None) -> None:
@@ -67,8 +71,15 @@ class Assistant(QObject):
         self.live_model, self._live = model, estimate
         self.changed.emit()
 
+    def compare_with(self, pose: Pose, skeleton: Skeleton) -> None:
+        """Show the pose that an evaluation scored on the open photo. It never becomes a suggestion."""
+        if document := self._session.document:
+            self._scored = match_pose(pose, skeleton, document.skeleton) if pose.labelled.any() else None
+            self.changed.emit()
+
     def ask(self) -> None:
         """The Estimate command."""
+        self._scored = None
         if self._session.display.view is View.PHOTO:
             self._session.display.reveal_skeleton()
         self._was_asked_for = True
@@ -90,11 +101,12 @@ class Assistant(QObject):
         self.changed.emit()
 
     def dismiss_comparison(self) -> None:
+        self._scored = None
         if not self._is_wanted:
             self._was_asked_for = False
 
     def _forget(self) -> None:
-        self._estimate = self._live = self.live_model = self._path = None
+        self._estimate = self._live = self._scored = self.live_model = self._path = None
         self._is_wanted = self._is_requested = self._was_asked_for = False
 
     def _follow_photo(self) -> None:

@@ -13,6 +13,7 @@ class View(StrEnum):
     LAYER_2 = "Layer 2"
     SKELETON = "Skeleton"
     SIDE_BY_SIDE = "Side by side"
+    INSPECT = "Inspect"
 
     @property
     def panes(self) -> tuple["View", ...]:
@@ -24,7 +25,7 @@ class View(StrEnum):
 
     @property
     def has_maps(self) -> bool:
-        return any(pane.layer is not None for pane in self.panes)
+        return self is View.INSPECT or any(pane.layer is not None for pane in self.panes)
 
     @property
     def has_skeleton(self) -> bool:

@@ -55,6 +55,12 @@ QLineEdit:focus { border-color: palette(highlight); }
 QLineEdit QToolButton { padding: 0; border: none; }
 QListView[look="flat"], QTreeView[look="flat"] { border: none; background: palette(window); outline: none; }
 QTreeView[look="flat"]::item:selected { background: palette(alternate-base); color: palette(text); }
+QTabBar::tab { padding: 4px 10px; border: none; border-bottom: 2px solid palette(mid);
+    color: palette(placeholder-text); background: transparent; }
+QTabBar::tab:selected { color: palette(text); border-bottom-color: palette(highlight); }
+QTabBar::tab:hover, QTabBar::tab:focus { background: palette(midlight); }
+QHeaderView::section { border: none; background: palette(window); color: palette(placeholder-text);
+    padding: 2px 4px; }
 QProgressBar { border: none; border-radius: 2px; background: palette(mid); max-height: 5px; }
 QProgressBar::chunk { border-radius: 2px; background: palette(highlight); }
 QScrollBar:vertical { width: 10px; background: transparent; }

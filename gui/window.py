@@ -14,6 +14,9 @@ from .commands.editing import Editing
 from .commands.exchange import Exchange
 from .commands.menus import THUMBNAIL_COMMANDS, menus
 from .commands.opening import Opening
+from .evaluation.commands import Evaluating
+from .inspector.commands import add_inspector_dock
+from .inspector.state import Inspector
 from .panels.bars import HintBar, Notice, ViewBar
 from .panels.browser import Browser
 from .panels.curtain import Curtain
@@ -41,7 +44,9 @@ class Window(QMainWindow):
         self.models = Models(session, self.assistant.engine)
         self.training = Training(self)
         self.curtain = Curtain(self)
-        self.canvas = Canvas(session, self.assistant)
+        self.inspector = Inspector(session, self.assistant)
+        self.evaluating = Evaluating(self)
+        self.canvas = Canvas(session, self.assistant, self.inspector)
         self.editing = Editing(self, session, self.curtain)
         self.exchange = Exchange(self, session, self.canvas, self.curtain)
         self.opening = Opening(
@@ -99,6 +104,7 @@ class Window(QMainWindow):
         if self.session.selection:
             self.browser.grid.setCurrentIndex(self.browser.grid.currentIndex())
         self.assistant.dismiss_comparison()
+        self.inspector.escape()
         if self.session.editor:
             self.session.editor.escape()
 
@@ -128,6 +134,8 @@ class Window(QMainWindow):
         session = self.session
         for job in (
             self.training,
+            self.inspector,
+            self.evaluating,
             self.curtain,
             self.assistant.engine,
             session.pictures,
@@ -158,9 +166,11 @@ class Window(QMainWindow):
         self.joints = JointsPanel(self.session, self.commands)
         self.display_panel = DisplayPanel(self.session.display)
         self.add_dock("Photos", self.browser, Area.LeftDockWidgetArea)
-        self.add_dock("Joints", self.joints, Area.RightDockWidgetArea)
+        joints = self.add_dock("Joints", self.joints, Area.RightDockWidgetArea)
         self.add_dock("Display", self.display_panel, Area.RightDockWidgetArea)
+        self.inspector_panel = add_inspector_dock(self, joints)
         self.training.add_dock()
+        self.evaluating.add_dock()
         # The side docks run to the bottom, and a dock below lies between them.
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)

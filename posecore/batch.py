@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +49,7 @@ def predict(
     upper_body: float | None = None,
     overlay: Path | str | None = None,
     maps: Path | str | None = None,
+    each: Callable[[Path, Estimate], object] | None = None,
     progress: Progress = no_progress,
 ) -> Predictions:
     """Estimate a pose in each of `photos`: files, folders, or the photos that a label file lists.
@@ -57,6 +58,7 @@ def predict(
     out: a COCO keypoints file to write.
     upper_body: the distance from hips to shoulders in pixels, which skips the search over scales.
     overlay, maps: folders for each photo's picture with its skeleton, and for its raw maps.
+    each: called with every photo's whole estimate, from several threads.
     """
     if upper_body is not None and not 0 < upper_body < math.inf:
         raise PoseError(f"the upper body must be a positive number of pixels, not {upper_body:g}")
@@ -90,6 +92,8 @@ def predict(
             save_picture(draw_overlay(pixels, estimate), overlays[path])
         if map_files:
             save_maps(estimate, map_files[path])
+        if each:
+            each(path, estimate)
         return LabelledPhoto(path, estimate.poses, size=(pixels.shape[1], pixels.shape[0]))
 
     finished, reporting = itertools.count(1), threading.Lock()

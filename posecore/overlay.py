@@ -25,6 +25,8 @@ SIDE_SHADES = {
     "centre": ((245, 245, 245), (245, 245, 245)),
 }
 OUTLINE = (20, 20, 24)
+RISING, FALLING = (60, 200, 120), (235, 90, 200)
+"""For and against, in colours that no side has."""
 DEFAULT_OPACITY = 0.9
 VEIL = 0.5
 """How much a map darkens the photo where its value is 0, so that faint peaks show on any photo."""
@@ -60,24 +62,48 @@ def heat_ramp() -> Pixels:
     return _ramp(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1])[0]
 
 
+@cache
+def grey_ramp() -> Pixels:
+    """(256, 4) RGBA, opaque."""
+    levels = np.arange(256, dtype=np.uint8)
+    return np.column_stack([levels, levels, levels, np.full_like(levels, 255)])
+
+
+@cache
+def signed_ramp() -> Pixels:
+    """(256, 4) RGBA: a fall, nothing in the middle, a rise."""
+    falling, rising = tinted_ramps(np.array([FALLING, RISING], np.uint8))
+    return np.concatenate([falling[::-2], rising[::2]])
+
+
 def tinted_ramps(colours: Pixels) -> Pixels:
     """(colours, 256, 4) RGBA, from black to each colour."""
     return _ramp(colours[:, None, :] * np.sin(np.linspace(0, np.pi / 2, 256))[:, None])
 
 
-def full_scale(estimate: Estimate, joint: int | None = None) -> float:
+def full_scale(layers: Sequence[Maps], joint: int | None = None) -> float:
     """The confidence at the top of the colours: the next tenth above the peak, the same for every layer."""
-    peak = max((maps.values if joint is None else maps.values[..., joint]).max() for maps in estimate.layers)
+    return next_tenth(
+        max((maps.values if joint is None else maps.values[..., joint]).max() for maps in layers)
+    )
+
+
+def next_tenth(peak: float) -> float:
     return max(ceil(10 * peak), 1) / 10
 
 
 def maps_to_rgba(maps: Maps, colours: Pixels, joint: int | None = None, top: float = 1) -> Pixels:
     """(rows, columns, 4): one joint's map as heat, or at each point the strongest joint in its colour."""
     if joint is not None:
-        return heat_ramp()[_levels(maps.values[..., joint] / top)]
+        return ramp_to_rgba(maps.values[..., joint] / top, heat_ramp())
     strongest = maps.values.argmax(-1)
     strength = np.take_along_axis(maps.values, strongest[..., None], -1)[..., 0]
     return tinted_ramps(colours)[strongest, _levels(strength / top)]
+
+
+def ramp_to_rgba(values: NDArray[np.floating], ramp: Pixels) -> Pixels:
+    """values: from 0 to 1."""
+    return ramp[_levels(values)]
 
 
 def _levels(values: NDArray[np.floating]) -> Pixels:
@@ -143,7 +169,7 @@ def draw_overlay(
     if layer is None:
         return draw_skeletons(photo, [pose.points for pose in estimate.poses], estimate.skeleton)
     maps = estimate.layers[layer]
-    rgba = maps_to_rgba(maps, joint_colours(estimate.skeleton), joint, full_scale(estimate, joint))
+    rgba = maps_to_rgba(maps, joint_colours(estimate.skeleton), joint, full_scale(estimate.layers, joint))
     return draw_maps(photo, maps, rgba, opacity)
 
 

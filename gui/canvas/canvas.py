@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QWidget
 from ..assistant import Assistant
 from ..display import View
 from ..document.heat import Heat, heat_for
+from ..inspector.pane import InspectorPane
+from ..inspector.state import Inspector
 from ..panels.widgets import row
 from ..session import Session
 from .backdrop import Look
@@ -16,15 +18,17 @@ from .pane import Pane
 
 
 class Canvas(QWidget):
-    def __init__(self, session: Session, assistant: Assistant) -> None:
+    def __init__(self, session: Session, assistant: Assistant, inspector: Inspector) -> None:
         super().__init__()
         self._session, self._assistant = session, assistant
         self.label_pane = LabelPane(session)
+        self.inspector_pane = InspectorPane(inspector)
         self.panes = {
             View.PHOTO: Pane(),
             View.LAYER_1: Pane(),
             View.LAYER_2: Pane(),
             View.SKELETON: self.label_pane,
+            View.INSPECT: self.inspector_pane,
         }
         self._fitted: object = None
         self._heats: dict[View, tuple[object, Heat | None]] = {}
@@ -34,8 +38,7 @@ class Canvas(QWidget):
         self.setLayout(row(*self.panes.values(), spacing=2))
         for pane in self.panes.values():
             pane.box.sigRangeChanged.connect(partial(self._link, pane))
-        for signal in (session.changed, session.display.changed, session.pictures.changed, assistant.changed):
-            signal.connect(self._refresh)
+        inspector.changed.connect(self._refresh)  # It passes on every change of the session and the estimate.
         session.changed.connect(self._follow_joint)
         self._refresh()
 
@@ -52,6 +55,8 @@ class Canvas(QWidget):
         )
 
     def heat(self, view: View) -> Heat | None:
+        if view is View.INSPECT:
+            return self.inspector_pane.heats.current()
         editor, estimate = self._session.editor, self._assistant.estimate
         if editor is None or estimate is None or view.layer is None:
             self._heats.pop(view, None)
@@ -76,6 +81,8 @@ class Canvas(QWidget):
 
     def _refresh(self) -> None:
         display, picture = self._session.display, self._session.pictures.current
+        if display.view is not View.INSPECT:
+            self.inspector_pane.release()
         self.label_pane.comparison = self._assistant.comparison
         for view, pane in self.panes.items():
             is_shown = view in display.view.panes
@@ -105,9 +112,11 @@ class Canvas(QWidget):
         editor = self._session.editor
         if editor is None or not self._session.display.view.has_maps:
             return ""
-        if view.layer is None:
-            return view
-        return f"{view} · {editor.joint_title or 'all joints'}"
+        if view is View.INSPECT:
+            caption = self.inspector_pane.heats.caption()
+        else:
+            caption = view if view.layer is None else f"{view} · {editor.joint_title or 'all joints'}"
+        return f"{caption} · live" if caption and self._assistant.live_model else caption
 
     def _message(self, view: View, heat: Heat | None) -> str:
         session, estimate = self._session, self._assistant.estimate
@@ -120,4 +129,10 @@ class Canvas(QWidget):
             return session.pictures.error
         if estimate and not estimate.poses and not session.editor.photo.poses:
             return "No person found"
+        editor = session.editor
+        if view is View.INSPECT and estimate and editor.joint is not None:
+            is_known = estimate.skeleton.find(editor.skeleton.joints[editor.joint]) is not None
+            return "" if is_known else f"The model has no {editor.joint_title}"
+        if estimate and self._assistant.live_model and (view.layer or 0) >= len(estimate.layers):
+            return f"{view} is not trained yet"
         return "The model has no such map" if estimate and view.layer is not None and heat is None else ""

@@ -3,10 +3,8 @@
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPalette, QWheelEvent
+from PySide6.QtGui import QHideEvent, QPainter, QPalette, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
-
-from posecore.overlay import heat_ramp, tinted_ramps
 
 from ..document.heat import Heat
 from .backdrop import Backdrop, Look, Placement, to_image
@@ -61,6 +59,9 @@ class Pane(pyqtgraph.GraphicsView):
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), self.placement.to_photo(event.position()))
 
+    def hideEvent(self, _: QHideEvent) -> None:
+        self._backdrop = Backdrop()  # It holds on to a whole photo.
+
     def drawBackground(self, painter: QPainter, _: QRectF) -> None:
         painter.fillRect(self.bounds, self.window().palette().color(QPalette.ColorRole.Dark))
         if self.look:
@@ -85,14 +86,13 @@ class Pane(pyqtgraph.GraphicsView):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(TAG_BACKGROUND)
         painter.drawRoundedRect(plate, 5, 5)
-        ramp = heat_ramp()[None] if heat.is_one_joint else tinted_ramps(np.full((1, 3), 255, np.uint8))
         inner = plate.adjusted(8, 8, -8, -2)
-        painter.drawImage(QRectF(inner.left(), inner.top(), inner.width(), 8), to_image(ramp[..., :3]))
+        painter.drawImage(
+            QRectF(inner.left(), inner.top(), inner.width(), 8), to_image(heat.ramp[None, :, :3])
+        )
         painter.setPen(Qt.GlobalColor.white)
         align = Qt.AlignmentFlag
-        for text, side in (
-            ("0", align.AlignLeft),
-            ("confidence", align.AlignHCenter),
-            (f"{heat.top:.0%}", align.AlignRight),
+        for text, side in zip(
+            heat.legend, (align.AlignLeft, align.AlignHCenter, align.AlignRight), strict=True
         ):
             painter.drawText(inner, side | align.AlignBottom, text)

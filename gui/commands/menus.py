@@ -11,6 +11,7 @@ from posecore.data.skeleton import BUILT_IN, load_skeleton
 from ..display import View
 from ..document import photo_edits
 from ..document.editor import Editor
+from ..inspector.commands import inspector_menu
 from ..theme import choose_theme, chosen_theme
 from .command import Command, Menu
 
@@ -251,6 +252,7 @@ def _view(window: "Window") -> Menu:
 
     items = [
         *(view(number, shown) for number, shown in enumerate(View, 1)),
+        inspector_menu(window.inspector),
         None,
         with_picture("fit", "Fit to window", canvas.fit, ("Ctrl+F",), "fit-to-screen-outline"),
         with_picture("zoom_in", "Zoom in", partial(canvas.zoom, 1.5), ("+", "=", "Ctrl++")),
@@ -272,6 +274,8 @@ def _model(window: "Window") -> Menu:
     items = [
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
         _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
+        None,
+        window.evaluating.command(),
         None,
         *window.training.commands(),
         None,

@@ -1,9 +1,14 @@
 """A layer's maps in the colours and under the names that the view gives its joints."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from posecore import overlay
 from posecore.data import sides
+from posecore.data.pose import Order
+from posecore.data.skeleton import Skeleton
 from posecore.overlay import Pixels
 from posecore.results import Estimate, Maps
 
@@ -14,9 +19,23 @@ from .editor import Editor
 class Heat:
     maps: Maps
     rgba: Pixels
-    is_one_joint: bool
-    top: float = 1
-    """The confidence at the end of the colour bar."""
+    ramp: Pixels
+    """(256, 4), for the colour bar."""
+    legend: tuple[str, str, str]
+    """Its low end, its title and its high end."""
+
+    @classmethod
+    def of_confidence(cls, layers: Sequence[Maps], layer: int, colours: Pixels, joint: int | None) -> "Heat":
+        top, white = overlay.full_scale(layers, joint), np.full((1, 3), 255, np.uint8)
+        ramp = overlay.tinted_ramps(white)[0] if joint is None else overlay.heat_ramp()
+        rgba = overlay.maps_to_rgba(layers[layer], colours, joint, top)
+        return cls(layers[layer], rgba, ramp, ("0", "confidence", f"{top:.0%}"))
+
+
+def model_order(skeleton: Skeleton, editor: Editor) -> Order:
+    """Between a model's joints and the view's. A model names every person as if they faced the camera."""
+    swapped = (True, True) if editor.observer else sides.flips(editor.pose.points, editor.skeleton)
+    return sides.swap_order(skeleton, *swapped)
 
 
 def heat_for(estimate: Estimate, layer: int, editor: Editor) -> Heat | None:
@@ -25,10 +44,6 @@ def heat_for(estimate: Estimate, layer: int, editor: Editor) -> Heat | None:
     channel = None if editor.joint is None else skeleton.find(editor.skeleton.joints[editor.joint])
     if layer >= len(estimate.layers) or (editor.joint is not None and channel is None):
         return None
-    # A model names every person as if they faced the camera.
-    swapped = (True, True) if editor.observer else sides.flips(editor.pose.points, editor.skeleton)
-    order = sides.swap_order(skeleton, *swapped)
-    maps, colours = estimate.layers[layer], overlay.joint_colours(skeleton)[order]
+    order = model_order(skeleton, editor)
     joint = None if channel is None else int(order[channel])
-    top = overlay.full_scale(estimate, joint)
-    return Heat(maps, overlay.maps_to_rgba(maps, colours, joint, top), joint is not None, top)
+    return Heat.of_confidence(estimate.layers, layer, overlay.joint_colours(skeleton)[order], joint)

@@ -1,5 +1,6 @@
 """The model in use: compile it, load it and run it, all without blocking the window."""
 
+import gc
 import json
 import sys
 from functools import partial
@@ -16,17 +17,21 @@ from .worker import Worker
 
 if TYPE_CHECKING:
     from posecore.estimator import Estimator
+    from posecore.model import Model
 
 FIRST_RUN = "First run: preparing the engine"
 
 
 def load_estimator(path: Path | None) -> "Estimator":
     # Imported here, on the worker's thread: numba alone would double the time to launch.
+    is_first = "posecore.estimator" not in sys.modules
     from posecore.estimator import Estimator
     from posecore.model_file import load_model
 
     estimator = Estimator(load_model(path))
     estimator.estimate(np.zeros((128, 96, 3), np.uint8))  # Loads the kernels before the first click.
+    if is_first:  # Or every collection would walk through numba's objects, and stall the window.
+        gc.freeze()
     return estimator
 
 
@@ -54,6 +59,11 @@ class Engine(QObject):
     @property
     def busy(self) -> bool:
         return self._worker.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
+
+    @property
+    def model(self) -> "Model | None":
+        """None until one is loaded."""
+        return self._estimator.model if self._estimator else None
 
     def warm_up(self) -> None:
         if self._estimator is None and not self.busy:

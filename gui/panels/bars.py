@@ -117,6 +117,12 @@ class HintBar(QWidget):
         if self._assistant.is_waiting:
             stage = self._assistant.engine.stage or "Estimating"
             return f"{stage}…", "This happens only once" if stage == FIRST_RUN else "", ()
+        if session.display.view is View.INSPECT:
+            return (
+                "Inspector",
+                "Click to ask why. W and S choose the joint, comma and full stop the layer",
+                (),
+            )
         if session.display.view.has_maps and not session.display.view.has_skeleton:
             return "Confidence maps", "W and S show one joint at a time, Esc all of them", ()
         if editor.is_placing and session.display.view.has_skeleton:

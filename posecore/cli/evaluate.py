@@ -50,6 +50,7 @@ def _print_tables(result: "Evaluation") -> None:
 
     from ..data.labels import counted
     from ..evaluation.metrics import CURVE_THRESHOLDS, PARTS, PCK_THRESHOLDS
+    from ..evaluation.report import HEADLINES
 
     console = Console(markup=False, emoji=False, highlight=False)
 
@@ -76,6 +77,11 @@ def _print_tables(result: "Evaluation") -> None:
             for name, key in parts.items()
         },
     )
+    if result.stages:
+        print_table(
+            ["Stage", *HEADLINES.values()],
+            {name: [stage.figures[key] for key in HEADLINES] for name, stage in result.stages.items()},
+        )
     for kind, found in result.mistakes.items():
         console.print(f"{kind.capitalize()}: {counted(len(found), 'photo')}")
         for mistake in found[:WORST_LISTED]:

@@ -93,12 +93,13 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 def write_atomically(path: Path | str, content: bytes | str) -> None:
     """Write a file, making its folder. A failure or a kill leaves the old file as it was."""
     with naming_errors(Path(path)):
+        data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+        # A device or a pipe must not be replaced, and the pipe behind /dev/stdout has no real path.
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)
+            return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-        if target.exists() and not target.is_file():  # A device or a pipe must not be replaced.
-            target.write_bytes(data)
-            return
         draft = _beside(target)
         try:
             with draft.open("xb") as file:

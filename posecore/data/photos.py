@@ -5,10 +5,11 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -23,15 +24,9 @@ MAX_PIXELS = 250_000_000
 _BAND = 64
 _DECODERS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""OpenCV's flip code for each EXIF orientation. It follows the transposition of those on their side."""
+_ON_ITS_SIDE = (5, 6, 7, 8)
 _DIGITS = re.compile(r"[0-9]+")
 
 # Pillow warns above its limit and refuses above twice that.
@@ -48,29 +43,31 @@ def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint
         if max_side and max(image.size) > max_side:
             shrink = max(image.size) / max_side
             image.draft(None, (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
-        turn = _UPRIGHT.get(_orientation(image))
-        image.load()
-        rgb = _to_rgb(image)
-        if max_side:
-            rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
-        if turn is None:
-            return _to_array(rgb)
-        upright = rgb.transpose(turn)
-        rgb.close()
-        return _to_array(upright)
+        orientation = _orientation(image)
+        if not max_side and image.format in ("JPEG", "MPO") and image.mode == "RGB":
+            pixels = _decode_in_place(image)
+        else:
+            image.load()
+            with closing(_to_rgb(image)) as rgb:
+                if max_side:
+                    rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
+                pixels = _to_array(rgb)
+    return _upright(pixels, orientation)
 
 
 def photo_size(path: Path | str) -> tuple[int, int]:
     """Return (width, height) as displayed, from the file's header."""
     with _opened(Path(path)) as image:
-        on_its_side = _orientation(image) in (5, 6, 7, 8)
+        on_its_side = _orientation(image) in _ON_ITS_SIDE
         return (image.height, image.width) if on_its_side else image.size
 
 
 def is_plain_jpeg(path: Path) -> bool:
     """Whether even a program that ignores EXIF decodes this file to what `load_photo` gives."""
     with _opened(path) as image:
-        return image.format == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) not in _UPRIGHT
+        return (
+            image.format == "JPEG" and image.mode in ("RGB", "L") and _orientation(image) not in range(2, 9)
+        )
 
 
 def is_photo(name: str) -> bool:
@@ -171,6 +168,29 @@ def _orientation(image: Image.Image) -> int:
         if image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info):
             return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     return 1
+
+
+def _decode_in_place(image: Image.Image) -> NDArray[np.uint8]:
+    """Have Pillow decode an RGB JPEG into our own memory, so that a large photo is never held twice."""
+    width, height = image.size
+    memory = np.empty(height * width * 4, np.uint8)  # Pillow pads each pixel to four bytes.
+    image.im = Image.frombuffer("RGBX", image.size, memory.data, "raw", "RGBX", 0, 1).im
+    image.load()
+    image.close()
+    for top in range(0, height, _BAND):
+        start, end = top * width, min(top + _BAND, height) * width
+        band = cv2.cvtColor(memory[4 * start : 4 * end].reshape(-1, width, 4), cv2.COLOR_RGBA2RGB)
+        memory[3 * start : 3 * end] = band.ravel()
+    memory.resize(height * width * 3, refcheck=False)
+    return memory.reshape(height, width, 3)
+
+
+def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
+    if orientation in _ON_ITS_SIDE:
+        pixels = np.asarray(cv2.transpose(pixels), np.uint8)
+    if orientation in _FLIPS:
+        cv2.flip(pixels, _FLIPS[orientation], pixels)
+    return pixels
 
 
 def _to_array(rgb: Image.Image) -> NDArray[np.uint8]:

@@ -12,11 +12,13 @@ from ..errors import PoseError
 from ..overlay import draw_skeleton, save_picture
 from .metrics import ALL_JOINTS, CURVE_THRESHOLDS, PARTS
 from .mistakes import Kind, Mistake
-from .report import WORST_SHOWN, Evaluation
+from .report import WHOLE_MODEL, WORST_SHOWN, Evaluation
 
 INK, GRID, BLUE, PALE = "#202024", "#dddde2", "#1769c4", "#a9b4c2"
+LAYER_COLOURS = ("#e8830c", "#12a07a", "#c04fc0")
 OVERSAMPLING = 2
 TITLE_HEIGHT = 50
+ACROSS = [threshold / CURVE_THRESHOLDS[-1] for threshold in CURVE_THRESHOLDS]
 GALLERIES = {kind: f"worst_{kind.name.lower()}.jpg" for kind in Kind}
 CHARTS = ("accuracy.png", "accuracy_by_joint.png", "pcp.png")
 
@@ -34,7 +36,7 @@ def write_plots(evaluation: Evaluation, folder: Path) -> None:
         if name != ALL_JOINTS
     ]
     pictures = [
-        _sheet("Joints within the threshold, %", [_curve_chart(ALL_JOINTS, overall, (760, 520))], 1),
+        _sheet("Joints within the threshold, %", [_stages_chart(evaluation)], 1),
         _sheet("Joints within the threshold, % (grey: all limb joints)", joints, 4),
         _sheet("PCP, % (blue: strict, grey: loose)", [_pcp_chart(evaluation)], 1),
     ]
@@ -70,19 +72,38 @@ class Chart:
         self.draw.text(self.at(x, y, down), text, INK, anchor=anchor, font_size=size * OVERSAMPLING)
 
 
-def _curve_chart(
-    name: str, curve: list[float], size: tuple[int, int], behind: list[float] | None = None
-) -> Image.Image:
+def stage_style(name: str) -> tuple[str, int]:
+    """The colour and width of a stage's curve: a colour to a layer, and thin without the structure."""
+    if name == WHOLE_MODEL:
+        return BLUE, 3
+    return LAYER_COLOURS[(int(name.split()[1]) - 1) % len(LAYER_COLOURS)], 2 if "+" in name else 1
+
+
+def _curve_axes(name: str, size: tuple[int, int]) -> Chart:
     chart = Chart(size)
-    across = [threshold / CURVE_THRESHOLDS[-1] for threshold in CURVE_THRESHOLDS]
-    for x, threshold in zip(across[::10], CURVE_THRESHOLDS[::10], strict=True):
+    for x, threshold in zip(ACROSS[::10], CURVE_THRESHOLDS[::10], strict=True):
         chart.line([(x, 0), (x, 100)], GRID, 1)
         chart.text(x, 0, f"{threshold:g}", down=13)
     chart.text(0.5, 0, "error threshold, in upper bodies", down=32)
     chart.text(0.5, 100, name.replace("_", " "), down=-16, size=16)
+    return chart
+
+
+def _curve_chart(name: str, curve: list[float], size: tuple[int, int], behind: list[float]) -> Image.Image:
+    chart = _curve_axes(name, size)
     for values, colour in ((behind, PALE), (curve, BLUE)):
-        if values:
-            chart.line(list(zip(across, values, strict=True)), colour, 2)
+        chart.line(list(zip(ACROSS, values, strict=True)), colour, 2)
+    return chart.image.reduce(OVERSAMPLING)
+
+
+def _stages_chart(evaluation: Evaluation) -> Image.Image:
+    chart = _curve_axes(ALL_JOINTS, (760, 520))
+    for row, (name, stage) in enumerate(evaluation.stages.items()):
+        level = 5 * (len(evaluation.stages) - row) + 2.5
+        chart.line(list(zip(ACROSS, stage.curves[ALL_JOINTS], strict=True)), *stage_style(name))
+        chart.line([(0.7, level), (0.75, level)], *stage_style(name))
+        chart.text(0.765, level, name, "lm")
+    chart.line(list(zip(ACROSS, evaluation.curves[ALL_JOINTS], strict=True)), *stage_style(WHOLE_MODEL))
     return chart.image.reduce(OVERSAMPLING)
 
 

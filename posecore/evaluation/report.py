@@ -9,6 +9,17 @@ from .metrics import CURVE_THRESHOLDS, Figures
 from .mistakes import Kind, Mistake
 
 WORST_SHOWN = 12
+WHOLE_MODEL = "whole model"
+HEADLINES = {"pck@0.1": "PCK@0.1", "pck@0.2": "PCK@0.2", "pcp_limbs": "Strict PCP, limbs"}
+"""The figures by which stages are compared."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The scores of the poses that part of a model gives."""
+
+    figures: Figures
+    curves: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,8 @@ class Evaluation:
     figures: Figures
     curves: dict[str, list[float]]
     """PCK at each of CURVE_THRESHOLDS."""
+    stages: dict[str, Stage]
+    """Each layer without and with the structure, then the whole model. Empty for a file of predictions."""
     mistakes: dict[Kind, list[Mistake]]
     learnt_from: int | None
     """How many of the scored photos the model learnt from. None when a file of predictions was scored."""
@@ -48,6 +61,7 @@ class Evaluation:
             "learnt_from": self.learnt_from,
             "notes": self.notes,
             "failures": list(self.failures.values()),
+            "stages": {name: stage.figures for name, stage in self.stages.items()},
             "mistakes": mistakes,
             "thresholds": list(CURVE_THRESHOLDS),
             "curves": self.curves,

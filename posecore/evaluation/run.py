@@ -1,19 +1,22 @@
 """From labels and a model, or a file of predictions, to an evaluation."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data.formats import read_labels
 from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash
+from ..data.pose import Pose
 from ..errors import PoseError
 from ..outputs import check_folder, check_not_inputs
 from ..progress import Progress, no_progress
+from ..results import Estimate
 from .metrics import accuracy_curves, pck, pcp
 from .mistakes import find_mistakes
-from .pairs import can_be_scored, make_pairs, match_photos
+from .pairs import Pairs, can_be_scored, make_pairs, match_photos
 from .plots import plot_files, write_plots
-from .report import Evaluation
+from .report import WHOLE_MODEL, Evaluation, Stage
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -48,8 +51,9 @@ def evaluate(
 
     failures: dict[Path, str] = {}
     learnt_from = None
+    by_stage: dict[str, dict[Path, LabelledPhoto]] = defaultdict(dict)
     if predictions is None:
-        predicted, failures, learnt_from = _run_model(model, photos, upper_body, progress)
+        predicted, failures, learnt_from = _run_model(model, photos, upper_body, by_stage, progress)
     else:
         predicted = _label_set(predictions)
     # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
@@ -69,13 +73,20 @@ def evaluate(
         "No person was found in {}: counted as wrong.": sum(not photo.poses for photo in found if photo),
     }
     notes += [remark.format(counted(count, "photo")) for remark, count in remarks.items() if count]
-    figures = pck(pairs) | pcp(pairs) | pcp(pairs, loose=True)
+    whole = _score(pairs)
+    stages = {
+        name: _score(
+            make_pairs(photos, truth.skeleton, [own.get(p.path) for p in photos], predicted.skeleton)
+        )
+        for name, own in sorted(by_stage.items())
+    }
     evaluation = Evaluation(
         skeleton=truth.skeleton,
         photos=len(photos),
         skipped=skipped,
-        figures=figures,
-        curves=accuracy_curves(pairs),
+        figures=whole.figures,
+        curves=whole.curves,
+        stages=stages | {WHOLE_MODEL: whole} if stages else {},
         mistakes=find_mistakes(pairs),
         learnt_from=learnt_from,
         failures=failures,
@@ -84,6 +95,10 @@ def evaluate(
     if plots is not None:
         write_plots(evaluation, Path(plots))
     return evaluation
+
+
+def _score(pairs: Pairs) -> Stage:
+    return Stage(pck(pairs) | pcp(pairs) | pcp(pairs, loose=True), accuracy_curves(pairs))
 
 
 def _label_set(source: LabelSet | Path | str) -> LabelSet:
@@ -104,16 +119,27 @@ def _run_model(
     model: "Model | Path | str | None",
     photos: list[LabelledPhoto],
     upper_body: float | None,
+    by_stage: dict[str, dict[Path, LabelledPhoto]],
     progress: Progress,
 ) -> tuple[LabelSet, dict[Path, str], int]:
-    """The predictions, the photos that failed, and how many of the rest the model learnt from."""
+    """The predictions, the photos that failed, and how many of the rest the model learnt from.
+
+    by_stage: is filled with the predictions of each stage of the model.
+    """
     # Scoring a file needs no engine.
     from ..batch import predict
+    from ..inspection.structure import poses_by_stage
     from ..model import Model
     from ..model_file import load_model
 
+    def keep_stages(path: Path, estimate: Estimate) -> None:
+        assert estimate.reading
+        for name, points in poses_by_stage(estimate.reading).items():
+            by_stage[name][path] = LabelledPhoto(path, [Pose(points)] if estimate.poses else [])
+
     model = model if isinstance(model, Model) else load_model(model)
-    predicted = predict([photo.path for photo in photos], model, upper_body=upper_body, progress=progress)
+    paths = [photo.path for photo in photos]
+    predicted = predict(paths, model, upper_body=upper_body, each=keep_stages, progress=progress)
     learnt = set(model.photo_hashes)
     return (
         predicted,

@@ -41,6 +41,27 @@ def test_scoring_saved_predictions_equals_scoring_the_model(posecore):
     assert direct["pck@0.2"] > 70
 
 
+def test_the_table_compares_the_layers_with_and_without_the_structure(posecore):
+    table = posecore("evaluate", "labels.json").stdout
+    result = json.loads(posecore("evaluate", "labels.json", "--json").stdout)
+    stages, rows = result["stages"], {" ".join(line.split()) for line in table.splitlines()}
+    assert list(stages) == ["layer 1", "layer 1 + structure", "layer 2", "layer 2 + structure", "whole model"]
+    assert stages["whole model"].items() <= result.items()
+    assert stages["layer 1"]["pck@0.2"] < stages["layer 1 + structure"]["pck@0.2"]
+    assert stages["layer 1"]["pck@0.2"] < stages["layer 2"]["pck@0.2"]
+    for name, figures in stages.items():
+        assert f"{name} {figures['pck@0.1']} {figures['pck@0.2']} {figures['pcp_limbs']}" in rows
+
+
+@needs_posix
+def test_a_bare_list_of_photos_is_estimated_into_a_pipe(posecore, folder):
+    (folder / "list.json").write_text('{"images": [{"id": 1, "file_name": "figure_01.jpg"}]}')
+    result = posecore("predict", "list.json", "--out", "/dev/stdout")
+    written = json.loads(result.stdout)
+    assert result.returncode == 0 and len(written["annotations"]) == 1
+    assert (folder / "figure_01.jpg").samefile(written["images"][0]["file_name"])
+
+
 def test_the_table_names_both_kinds_of_pcp(posecore):
     table = posecore("evaluate", "labels.json", "--predictions", "labels.json").stdout
     rows = [" ".join(line.split()) for line in table.splitlines()]

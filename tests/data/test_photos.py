@@ -99,3 +99,15 @@ def test_photos_are_found_in_natural_order_without_hidden_or_other_files(tmp_pat
 def test_the_hash_follows_content_not_name(tmp_path, save_photo):
     first, same, other = (save_photo(tmp_path / f"{n}.png", seed) for n, seed in enumerate((1, 1, 2)))
     assert content_hash(first) == content_hash(same) != content_hash(other)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_jpeg_decodes_as_pillow_shows_it_and_is_refused_when_cut_short(tmp_path, orientation):
+    noise = np.random.default_rng(0).integers(0, 256, (50, 60, 3), np.uint8)
+    exif, path = Image.Exif(), tmp_path / "photo.jpg"
+    exif[0x0112] = orientation
+    Image.fromarray(noise).resize((600, 500)).save(path, exif=exif)
+    assert np.array_equal(load_photo(path), ImageOps.exif_transpose(Image.open(path)))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(PoseError, match="damaged"):
+        load_photo(path)

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from posecore.data.skeleton import load_skeleton
-from posecore.overlay import joint_colours, maps_to_rgba
+from posecore.overlay import joint_colours
 from posecore.results import Maps
 
 DOT = (1500, 1000)
@@ -38,7 +38,7 @@ def test_photo_maps_and_joints_line_up_at_every_zoom(application, dotted, scale,
     values = np.zeros((9, 9, 13), np.float32)
     values[3, 5, 1] = 1
     maps = Maps(values, (DOT[0] - 5 * 16, DOT[1] - 3 * 16), 16)
-    heat = Heat(maps, maps_to_rgba(maps, joint_colours(load_skeleton())), False)
+    heat = Heat.of_confidence([maps], 0, joint_colours(load_skeleton()), None)
     placement = Placement(scale, 100.3 - DOT[0] * scale, 99.6 - DOT[1] * scale)
     image = QImage(int(200 * ratio), int(200 * ratio), QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)

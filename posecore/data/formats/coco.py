@@ -10,7 +10,7 @@ import numpy as np
 from ..files import read_json, relative_path, write_atomically
 from ..labels import LabelledPhoto, LabelSet, counted, split_named
 from ..pose import Pose, bounding_box, match_pose
-from ..skeleton import Skeleton, infer_skeleton, numbered_joints, unlinked_skeleton
+from ..skeleton import Skeleton, infer_skeleton, load_skeleton, numbered_joints, unlinked_skeleton
 from .reading import (
     Source,
     blaming,
@@ -34,8 +34,11 @@ def read(source: Source) -> LabelSet:
         raise ValueError('not COCO keypoints: it has no "images" to name the photos')
     photos = _read_images(data["images"], source)
     annotations = data.get("annotations") or []
+    kinds = data.get("categories") or []
+    if not annotations and not any(kind.get("keypoints") for kind in kinds):  # A list of photos to estimate.
+        return LabelSet(load_skeleton(), list(photos.values()))
     notes: list[str] = []
-    skeleton, categories = _read_categories(data.get("categories") or [], annotations, notes)
+    skeleton, categories = _read_categories(kinds, annotations, notes)
     check_count(len(annotations), len(skeleton))
     others = orphans = 0
     for index, annotation in enumerate(annotations):
@@ -56,9 +59,11 @@ def read(source: Source) -> LabelSet:
 
 def write(export: Export) -> None:
     skeleton, images, annotations = export.skeleton, [], []
+    is_piped = export.target.parent == Path("/dev")  # Then nobody knows where the file will lie.
     for image_id, photo in enumerate(export.each_photo(), 1):
         size = size_of(photo)
-        image = {"id": image_id, "file_name": relative_path(photo.path, export.target.parent)}
+        name = photo.path.as_posix() if is_piped else relative_path(photo.path, export.target.parent)
+        image = {"id": image_id, "file_name": name}
         extras = {
             "width": size and size[0],
             "height": size and size[1],

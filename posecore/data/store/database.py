@@ -134,12 +134,14 @@ def _read_contents(connection: sqlite3.Connection, place: Path) -> Contents:
     settings = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM settings")}
     skeleton = Skeleton.from_dict(settings["skeleton"])
     contents = Contents(place / settings["folder"], skeleton, imported=dict(settings["imported"]))
-    statuses = {status.value for status in Status}
+    # Looked up, so that all rows share the same few strings.
+    statuses = {status.value: status.value for status in Status}
+    splits = {split: split for split in (None, *SPLITS)}
     for record in connection.execute("SELECT * FROM photos"):
-        name, row = record[0].decode(errors="surrogateescape"), Row._make(record[1:6])
-        if row.status not in statuses or row.split not in (None, *SPLITS):
+        name = record[0].decode(errors="surrogateescape")
+        if record[1] not in statuses or record[2] not in splits:
             raise ValueError(f"the row of {name!r} is damaged")
-        contents.rows[name] = row
+        contents.rows[name] = Row(statuses[record[1]], splits[record[2]], *record[3:6])
         if record[6] is not None:
             contents.identities[name] = Identity._make(record[6:])
     return contents

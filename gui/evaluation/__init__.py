@@ -1,0 +1,1 @@
+"""The Evaluation dock: thin views of `posecore.evaluation`."""

@@ -1,0 +1,101 @@
+"""Scores the model in use on the open folder's labels, while labelling goes on."""
+
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from posecore.data.pose import Pose
+from posecore.errors import PoseError
+from posecore.evaluation import Evaluation, evaluate
+from posecore.evaluation.mistakes import Mistake
+from posecore.training.shelf import model_name
+
+from ..assistant import Assistant
+from ..document.document import Document
+from ..jobs.worker import Worker
+from ..session import Session
+
+if TYPE_CHECKING:
+    from posecore.model import Model
+
+
+class Evaluator(QObject):
+    changed = Signal()
+    progressed = Signal(int, int)
+
+    def __init__(self, session: Session, assistant: Assistant) -> None:
+        super().__init__(session)
+        self._session, self._assistant = session, assistant
+        self.result: Evaluation | None = None
+        self.model_name = ""
+        """Of the model that `result` is of."""
+        self.problem = ""
+        self.is_running = False
+        self._cancelled: Event | None = None
+        self._worker = Worker(self)
+        session.opened.connect(self._forget)
+        assistant.engine.model_changed.connect(self._run)
+        assistant.engine.failed.connect(self._give_up_waiting)
+
+    @property
+    def busy(self) -> bool:
+        return self.is_running or self._worker.busy
+
+    def start(self) -> None:
+        self.is_running, self.problem = True, ""
+        self.progressed.emit(0, 0)
+        self.changed.emit()
+        self._assistant.engine.warm_up()
+        self._run()
+
+    def cancel(self) -> None:
+        if self._cancelled:
+            self._cancelled.set()
+        self.is_running, self._cancelled = False, None
+        self.changed.emit()
+
+    def stop(self) -> None:
+        self.cancel()
+        self._worker.stop()
+
+    def open(self, mistake: Mistake) -> None:
+        """Go to the photo, and draw the pose that was scored beside its label."""
+        document = self._session.document
+        name = document and document.store.name_of(mistake.path)
+        if document and name and self.result:
+            self._session.go_to(name)
+            self._session.display.reveal_skeleton()
+            self._assistant.compare_with(Pose(mistake.prediction), self.result.skeleton)
+            if mistake.joint is None:
+                self._session.said.emit("The model found no person here")
+
+    def _forget(self) -> None:
+        self.result, self.problem = None, ""
+        self.cancel()
+
+    def _give_up_waiting(self) -> None:
+        if self.is_running and self._cancelled is None:
+            self.cancel()
+
+    def _run(self) -> None:
+        engine, document = self._assistant.engine, self._session.document
+        if self.is_running and self._cancelled is None and engine.model and document:
+            self._cancelled = cancelled = Event()
+            job = partial(self._evaluate, document, engine.model, cancelled)
+            end = partial(self._end, cancelled, model_name(engine.model_path))
+            self._worker.run(job, end, partial(end, None))
+
+    def _evaluate(self, document: Document, model: "Model", cancelled: Event) -> Evaluation:
+        def report(_: str, done: int, total: int) -> None:
+            if cancelled.is_set():
+                raise PoseError("Cancelled")
+            self.progressed.emit(done, total)
+
+        return evaluate(document.labels(suggestions=False), model, progress=report)
+
+    def _end(self, cancelled: Event, name: str, result: Evaluation | None, problem: str = "") -> None:
+        if not cancelled.is_set():
+            self.result, self.model_name, self.problem = result, name, problem
+            self.cancel()

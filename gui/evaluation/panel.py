@@ -1,0 +1,80 @@
+"""The Evaluation dock."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QTabBar, QToolButton, QWidget
+
+from posecore.data.labels import counted
+from posecore.evaluation import Evaluation
+
+from ..display import Display
+from ..panels.widgets import column, configured, label, plain_tip, row
+from ..theme import icon
+from .evaluator import Evaluator
+from .gallery import Gallery
+from .scores import Accuracy, Pcp
+
+
+class EvaluationPanel(QWidget):
+    def __init__(self, evaluator: Evaluator, display: Display) -> None:
+        super().__init__()
+        self._evaluator = evaluator
+        self._shown: Evaluation | None = None
+        self.accuracy, self.pcp, self.gallery = Accuracy(), Pcp(), Gallery(display, evaluator.open)
+        self.tabs = configured(
+            QTabBar(), drawBase=False, usesScrollButtons=False, focusPolicy=Qt.FocusPolicy.TabFocus
+        )
+        self._pages = QStackedWidget()
+        self._pages.setMinimumHeight(8 * self.fontMetrics().height() + 30)
+        self._pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        for title, page in (("Accuracy", self.accuracy), ("PCP", self.pcp), ("Worst photos", self.gallery)):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        self._empty = configured(label(look="quiet", wrap=True), alignment=Qt.AlignmentFlag.AlignCenter)
+        self._pages.addWidget(self._empty)
+        self.tabs.currentChanged.connect(self._refresh)
+        self.summary, self.notes = label(look="quiet"), label()
+        for text in (self.summary, self.notes):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._progress = configured(QProgressBar(), textVisible=False, fixedWidth=140)
+        self.run = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.run.setProperty("look", "framed")
+        self.run.clicked.connect(lambda: evaluator.cancel() if evaluator.is_running else evaluator.start())
+        self.close_button = configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
+
+        top = row(self.tabs, self.summary, self._progress, self.run, self.close_button, spacing=8)
+        top.setStretch(1, 1)
+        layout = column(top, self.notes, self._pages, spacing=4)
+        layout.setContentsMargins(8, 0, 8, 4)
+        self.setLayout(layout)
+        evaluator.changed.connect(self._refresh)
+        evaluator.progressed.connect(self._show_progress)
+        self._refresh()
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._progress.setRange(0, total)
+        self._progress.setValue(done)
+
+    def _refresh(self) -> None:
+        evaluator, result = self._evaluator, self._evaluator.result
+        self._progress.setVisible(evaluator.is_running)
+        self.run.setText("Cancel" if evaluator.is_running else "Evaluate again" if result else "Evaluate")
+        idle = "Scores the model in use against this folder's labels."
+        self._empty.setText(
+            evaluator.problem or ("Estimating each labelled photo…" if evaluator.is_running else idle)
+        )
+        self._pages.setCurrentWidget(self._pages.widget(self.tabs.currentIndex()) if result else self._empty)
+        self.summary.setText(
+            f"{counted(result.photos, 'photo')} · model {evaluator.model_name}" if result else ""
+        )
+        # What undermines the figures comes first, since the line may be cut short.
+        notes = sorted(result.notes, key=lambda note: "learnt" not in note) if result else []
+        self.notes.setText(" ".join(notes))
+        self.notes.setToolTip(
+            plain_tip("\n".join([*notes, *list(result.failures.values())[:5]])) if result else ""
+        )
+        self.notes.setVisible(bool(notes))
+        if result and result is not self._shown:
+            self._shown = result
+            self.accuracy.present(result)
+            self.pcp.present_result(result)
+            self.gallery.present(result)

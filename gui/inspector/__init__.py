@@ -1,0 +1,1 @@
+"""The Inspect view and its dock: thin views of `posecore.inspection`."""

@@ -1,0 +1,68 @@
+"""What the inspector draws on the photo: probes, candidates, clusters and poses."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from posecore.data.pose import Pose
+from posecore.overlay import FALLING, RISING
+
+from ..canvas.backdrop import Placement
+from ..canvas.figures import RIM, Stroke, paint_pose, paint_ring
+from .state import Inspector
+
+if TYPE_CHECKING:
+    from posecore.inspection.why import Why
+
+FOR, AGAINST = QColor(*RISING), QColor(*FALLING)
+
+
+def paint_probes(painter: QPainter, why: "Why", placement: Placement) -> None:
+    """A line joins a test's two probes: wider the more it mattered, and dotted if it counted against."""
+    strongest = max((abs(probe.gain) for probe in why.probes), default=1)
+    centre = QPointF(*placement.to_widget(why.point))
+    for probe in reversed(why.probes):
+        ends = [QPointF(*place) for place in placement.to_widget(probe.places)]
+        colour, width = FOR if probe.gain > 0 else AGAINST, 1 + 3 * abs(probe.gain) / strongest
+        pen = QPen(colour, width, Qt.PenStyle.SolidLine if probe.gain > 0 else Qt.PenStyle.DotLine)
+        for each in (QPen(RIM, width + 2), pen):
+            painter.setPen(each)
+            painter.drawLine(QLineF(ends[0], ends[-1]))
+        painter.setPen(QPen(RIM, 1.3))
+        painter.setBrush(colour)
+        for end in ends:
+            painter.drawEllipse(end, width + 2, width + 2)
+    paint_ring(painter, centre, 9)
+
+
+def paint_structure(painter: QPainter, inspector: Inspector, placement: Placement) -> None:
+    assert inspector.inspection
+    structure, skeleton = inspector.inspection.structure, inspector.inspection.model.skeleton
+    joint = inspector.joint
+    if joint is not None and inspector.has_structure and (clusters := structure.clusters(joint)):
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        outlines = [
+            [QPointF(*point) for point in outline] for outline in placement.to_widget(clusters.outlines)
+        ]
+        painter.setPen(QPen(QColor(255, 255, 255, 130), 1))
+        for outline in outlines:
+            painter.drawPolyline(outline)
+        for pen in (QPen(RIM, 4.5), QPen(FOR, 2.5)):
+            painter.setPen(pen)
+            painter.drawPolyline(outlines[clusters.best])
+    points = structure.points if inspector.has_structure else structure.points_without
+    shown = Pose(points[inspector.order])
+    stroke = Stroke() if joint is None else Stroke(1.8, 3.5, 0.8)
+    paint_pose(painter, shown, placement.to_widget(shown.points), skeleton, stroke)
+    if joint is None:
+        return
+    places, scores = structure.candidates(joint)
+    painter.setPen(QPen(RIM, 1))
+    painter.setBrush(Qt.GlobalColor.white)
+    for place, radius in zip(
+        placement.to_widget(places), 1.8 + 3 * np.exp((scores - scores[0]) / 2), strict=True
+    ):
+        painter.drawEllipse(QPointF(*place), radius, radius)
+    paint_ring(painter, QPointF(*placement.to_widget(points[joint])), 10)

@@ -1,0 +1,210 @@
+"""What is being inspected. The pane, the grid and the dock observe this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from posecore.overlay import Pixels
+from posecore.results import Estimate
+
+from ..assistant import Assistant
+from ..display import View
+from ..document.editor import Point, joint_title
+from ..document.heat import model_order
+from ..jobs.worker import Worker
+from ..session import Session
+
+if TYPE_CHECKING:
+    from posecore.inspection.inspection import Inspection
+    from posecore.inspection.why import Why
+    from posecore.model import Model
+
+
+class Shown(StrEnum):
+    CONFIDENCE = "Confidence"
+    GRID = "Every joint's map"
+    CHANGE = "Change from layer 1"
+    CHANNEL = "Input channel"
+    PHOTO = "Photo"
+
+
+class Tab(StrEnum):
+    VALUES = "Values"
+    WHY = "Why"
+    STRUCTURE = "Structure"
+
+
+@dataclass(frozen=True)
+class Question:
+    inspection: "Inspection"
+    point: Point
+    layer: int
+    joint: int | None
+
+
+def open_up(model: "Model", photo: Pixels, estimate: Estimate, level: int | None) -> "Inspection":
+    from posecore.inspection.inspection import Inspection  # It imports numba.
+
+    assert estimate.reading
+    inspection = Inspection(model, photo, estimate.reading)
+    return inspection if level is None else inspection.at_level(min(level, len(inspection.levels) - 1))
+
+
+class Inspector(QObject):
+    """Joints are numbered as in the model, and named as the view names them."""
+
+    changed = Signal()
+    hovered = Signal()
+
+    def __init__(self, session: Session, assistant: Assistant) -> None:
+        super().__init__(session)
+        self._session, self._assistant = session, assistant
+        self.shown, self.tab = Shown.CONFIDENCE, Tab.VALUES
+        self.channel = 0
+        self.level: int | None = None
+        """Of the pyramid. None is the scale that the estimate settled on."""
+        self.wanted_layer = 1
+        self.has_structure = True
+        self.cursor: Point | None = None
+        self.point: Point | None = None
+        """Where "why" was asked."""
+        self.inspection: Inspection | None = None
+        self.why: Why | None = None
+        self._unlisted_joint: int | None = None
+        self._path = session.path
+        self._opened: object = None
+        self._asked: Question | None = None
+        self._worker = Worker(self)
+        for signal in (session.changed, session.display.changed, session.pictures.changed, assistant.changed):
+            signal.connect(self._follow)
+
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy
+
+    @property
+    def is_active(self) -> bool:
+        return self._session.display.view is View.INSPECT and self._session.editor is not None
+
+    @property
+    def layer(self) -> int:
+        return min(self.wanted_layer, len(self.inspection.layers) - 1) if self.inspection else 0
+
+    @property
+    def order(self) -> list[int]:
+        """The view calls the model's joint `j` by the name of `order[j]`, and the reverse."""
+        editor = self._session.editor
+        return (
+            model_order(self.inspection.model.skeleton, editor).tolist() if self.inspection and editor else []
+        )
+
+    @property
+    def joint(self) -> int | None:
+        editor = self._session.editor
+        if self.inspection is None or editor is None:
+            return None
+        if editor.joint is None:
+            return self._unlisted_joint
+        named = self.inspection.model.skeleton.find(editor.skeleton.joints[editor.joint])
+        return None if named is None else self.order[named]
+
+    @property
+    def titles(self) -> list[str]:
+        names = self.inspection.model.skeleton.joints if self.inspection else ()
+        return [joint_title(names[named]) for named in self.order]
+
+    @property
+    def channel_titles(self) -> dict[int, str]:
+        return self.inspection.channel_names(self.order) if self.inspection else {}
+
+    def set(self, name: str, value: object) -> None:
+        setattr(self, name, value)
+        self._follow()
+
+    def choose_joint(self, joint: int | None) -> None:
+        editor = self._session.editor
+        if self.inspection and editor:
+            names = self.inspection.model.skeleton.joints
+            listed = None if joint is None else editor.skeleton.find(names[self.order[joint]])
+            self._unlisted_joint = joint if listed is None else None
+            editor.select(editor.person, listed)
+
+    def hover(self, point: Point | None) -> None:
+        self.cursor = point
+        self.hovered.emit()
+
+    def ask_why(self, point: Point) -> None:
+        self.tab = Tab.WHY
+        self.set("point", point)
+
+    def ask_why_at_joint(self) -> None:
+        """For the keyboard: at the place chosen for the selected joint, or else for the weakest."""
+        if self.inspection:
+            structure = self.inspection.structure
+            joint = int(np.argmin(structure.appearance)) if self.joint is None else self.joint
+            self.choose_joint(joint)
+            self.ask_why(tuple(structure.points[joint]))
+
+    def escape(self) -> None:
+        self._unlisted_joint = self.point = self.why = self._asked = None
+
+    def stop(self) -> None:
+        self._worker.stop()
+
+    def _follow(self) -> None:
+        session = self._session
+        if session.editor and session.editor.joint is not None:
+            self._unlisted_joint = None
+        if session.path != self._path:
+            self._path, self.point = session.path, None
+        if not self.is_active or self._assistant.estimate is None:
+            self.inspection = self.why = self._opened = self._asked = None
+        elif not self.busy:
+            self._work(self._assistant.estimate)
+        self.changed.emit()
+
+    def _work(self, estimate: Estimate) -> None:
+        """One job at a time, always for the newest wishes. Until it ends, the last result stays on show."""
+        model, picture = (
+            self._assistant.live_model or self._assistant.engine.model,
+            self._session.pictures.current,
+        )
+        # A model that was just chosen has not yet replaced the last one's estimate.
+        is_its_own = model and estimate.reading and estimate.reading.problem.mixture is model.mixture
+        if (
+            self._opened != (estimate, self.level)
+            and model
+            and is_its_own
+            and picture
+            and picture.is_complete
+        ):
+            self._opened = estimate, self.level
+            self._run(partial(open_up, model, picture.levels[0], estimate, self.level), self._take_inspection)
+        elif self.inspection and self.point and self.tab is Tab.WHY:
+            asked = Question(self.inspection, self.point, self.layer, self.joint)
+            if asked != self._asked:
+                self._asked = asked
+                self._run(partial(self.inspection.why, asked.point, asked.layer, asked.joint), self._take_why)
+
+    def _run(self, job: Callable[[], object], take: Callable[[Any], None]) -> None:
+        path = self._path
+
+        def done(result: object) -> None:
+            if path == self._path and self._opened:
+                take(result)
+            self._follow()
+
+        self._worker.run(job, done, self._session.report)
+
+    def _take_inspection(self, inspection: "Inspection") -> None:
+        if not self.inspection or self.inspection.model.skeleton != inspection.model.skeleton:
+            self.why = self._unlisted_joint = None
+        self.inspection = inspection
+
+    def _take_why(self, why: "Why | None") -> None:
+        self.why = why if self.point else None

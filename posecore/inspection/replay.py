@@ -1,0 +1,82 @@
+"""A layer run again in NumPy, keeping what the fast traversal throws away: the way through each tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.stack import Bytes, Window, grid_positions
+from ..forest.trees import GROUP, LEAF_UNIT, Forest, Scores, lay_out
+from ..layers.map_layer import cascade_floors
+
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """One grid point's way through a layer, for one joint. The three parts add up to its score."""
+
+    start: float
+    usual: float
+    """What the same trees give, on average, to the points of this view that reach them."""
+    tests: NDArray[np.int16]
+    """(steps, TEST_FIELDS): every test on the way."""
+    gains: NDArray[np.float64]
+    """(steps,): how far each test's outcome moved the average over the points that went the same way."""
+    trees: int
+    """How many the point reached before the cascade gave it up."""
+    all_trees: int
+
+
+class Replay:
+    def __init__(self, forest: Forest, stack: Bytes, window: Window, start: Scores) -> None:
+        self._forest, self._start = forest, start
+        self._groups = list(_run_cascade(forest, stack, grid_positions(stack, window), start.copy()))
+
+    def route(self, point: int, joint: int) -> Route:
+        forest, nodes = self._forest, self._forest.tests.shape[1]
+        usual, trees = 0.0, 0
+        tests, gains = [forest.tests[0, :0]], [np.zeros(0)]
+        for group, (alive, leaves) in enumerate(self._groups):
+            if point not in alive:
+                break
+            counts = np.bincount(leaves.ravel(), minlength=nodes)
+            sums = counts * (forest.leaves[group, :, joint] * LEAF_UNIT)
+            node = leaves[np.searchsorted(alive, point)].astype(np.int64)
+            below = sums[node] / counts[node]
+            # From the leaves up, a level of the heap at a time. A level's first node is also its length.
+            while len(counts) > GROUP:
+                counts, sums, node = counts[::2] + counts[1::2], sums[::2] + sums[1::2], node // 2
+                above = sums[node] / counts[node]
+                tests.append(forest.tests[group, len(counts) + node])
+                gains.append(below - above)
+                below = above
+            usual, trees = usual + below.sum(), trees + GROUP
+        start = float(self._start[point, joint])
+        return Route(
+            start,
+            float(usual),
+            np.concatenate(tests),
+            np.concatenate(gains),
+            trees,
+            GROUP * len(self._groups),
+        )
+
+
+def _run_cascade(
+    forest: Forest, stack: Bytes, patches: Indices, scores: Scores
+) -> Iterator[tuple[Indices, NDArray[np.int32]]]:
+    """For each group of trees, the points that reach it and their leaves, (points, GROUP)."""
+    offsets, values = lay_out(forest.tests, *stack.strides[:2]), stack.ravel()
+    alive, nodes = np.arange(len(patches)), forest.tests.shape[1]
+    for group, floor in enumerate(cascade_floors(len(offsets))):
+        alive = alive[scores[alive].max(axis=1) >= floor]
+        node = np.tile(np.arange(GROUP, 2 * GROUP, dtype=np.int32), (len(alive), 1))
+        for _ in range((nodes // GROUP).bit_length() - 1):
+            test, centres = offsets[group, node], patches[alive, None]
+            difference = values[centres + test[..., 0]].astype(np.int16) - values[centres + test[..., 1]]
+            node = 2 * node + (difference > test[..., 2])
+        leaves = node - nodes
+        scores[alive] += forest.leaves[group, leaves].sum(axis=1, dtype=np.float32) * np.float32(LEAF_UNIT)
+        yield alive, leaves
