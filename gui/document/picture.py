@@ -11,7 +11,7 @@ from posecore.data.photos import load_photo, photo_size
 from posecore.errors import PoseError
 from posecore.overlay import Pixels
 
-PREVIEW_SIDE = 2048
+PREVIEW_SIDE = 1600
 SMALLEST_SIDE = 256
 
 
@@ -30,11 +30,7 @@ class Picture:
         side = max(size)
         while side > PREVIEW_SIDE:
             side = ceil(side / 2)
-        levels = [load_photo(path, side)]
-        while min(levels[-1].shape[:2]) > SMALLEST_SIDE:
-            half = (levels[-1].shape[1] // 2, levels[-1].shape[0] // 2)
-            levels.append(np.asarray(cv2.resize(levels[-1], half, interpolation=cv2.INTER_AREA)))
-        return cls(path, size, tuple(levels))
+        return cls(path, size, _halvings(load_photo(path, side), SMALLEST_SIDE))
 
     @property
     def is_complete(self) -> bool:
@@ -44,7 +40,8 @@ class Picture:
         """This picture with every pixel of the photo as its first level."""
         if self.is_complete:
             return self
-        whole = Picture(self.path, self.size, (load_photo(self.path), *self.levels))
+        larger = _halvings(load_photo(self.path), 3 * min(self.levels[0].shape[:2]))
+        whole = Picture(self.path, self.size, (*larger, *self.levels))
         if not whole.is_complete:
             raise PoseError(f"{self.path}: was replaced while it was open; F5 reads it again")
         return whole
@@ -63,6 +60,15 @@ class Picture:
         level = level[low[1] : high[1], low[0] : high[0]]
         level_to_screen = np.column_stack([np.diag(step), first + low * step])
         return np.asarray(cv2.warpAffine(level, level_to_screen, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _halvings(pixels: Pixels, short_side: int) -> tuple[Pixels, ...]:
+    """`pixels`, then its halves until one is no larger than `short_side`."""
+    levels = [pixels]
+    while min(levels[-1].shape[:2]) > short_side:
+        half = (levels[-1].shape[1] // 2, levels[-1].shape[0] // 2)
+        levels.append(np.asarray(cv2.resize(levels[-1], half, interpolation=cv2.INTER_AREA)))
+    return tuple(levels)
 
 
 def tone_table(brightness: float, gamma: float) -> Pixels:

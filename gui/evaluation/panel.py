@@ -62,7 +62,7 @@ class EvaluationPanel(QWidget):
         self._empty.setText(
             evaluator.problem or ("Estimating each labelled photo…" if evaluator.is_running else idle)
         )
-        self._pages.setCurrentWidget(self._pages.widget(self.tabs.currentIndex()) if result else self._empty)
+        self._pages.setCurrentIndex(self.tabs.currentIndex() if result else self._pages.indexOf(self._empty))
         self.summary.setText(
             f"{counted(result.photos, 'photo')} · model {evaluator.model_name}" if result else ""
         )

@@ -174,7 +174,7 @@ def _decode_in_place(image: Image.Image) -> NDArray[np.uint8]:
     """Have Pillow decode an RGB JPEG into our own memory, so that a large photo is never held twice."""
     width, height = image.size
     memory = np.empty(height * width * 4, np.uint8)  # Pillow pads each pixel to four bytes.
-    image.im = Image.frombuffer("RGBX", image.size, memory.data, "raw", "RGBX", 0, 1).im
+    image.im = Image.frombuffer("RGBX", image.size, memory, "raw", "RGBX", 0, 1).im
     image.load()
     image.close()
     for top in range(0, height, _BAND):
@@ -197,7 +197,7 @@ def _to_array(rgb: Image.Image) -> NDArray[np.uint8]:
     """Band by band: converting the whole image at once holds two further copies of it."""
     pixels = np.empty((rgb.height, rgb.width, 3), np.uint8)
     for top in range(0, rgb.height, _BAND):
-        pixels[top : top + _BAND] = rgb.crop((0, top, rgb.width, min(top + _BAND, rgb.height)))
+        pixels[top : top + _BAND] = np.asarray(rgb.crop((0, top, rgb.width, min(top + _BAND, rgb.height))))
     return pixels
 
 

@@ -52,7 +52,7 @@ class Inspection:
         """An image channel, from 0 to 1, with a value for every cell."""
         window, (bank, lane) = self._windows[0], divmod(channel, LANES)
         cells = self._stack[window.top :, bank, window.left :, lane][: window.rows, : window.columns]
-        return self.reading.view.as_maps(cells[..., None] / np.float32(255), spacing=1)
+        return self.reading.view.as_maps(np.divide(cells[..., None], 255, dtype=np.float32), spacing=1)
 
     def channel_names(self, order: Sequence[int]) -> dict[int, str]:
         """order: for each joint, the one whose name its maps go by."""

@@ -11,7 +11,7 @@ from ...errors import PoseError
 from ..files import naming_errors
 from ..labels import SPLITS, Status
 from ..skeleton import Skeleton, load_skeleton
-from .identity import Identity
+from .identity import IN_FILE, Identity
 from .rows import Row
 
 SCHEMA_VERSION = 1
@@ -58,7 +58,7 @@ class Database:
     def exists(self) -> bool:
         return self._version is not None and self.file.exists()
 
-    def read(self) -> Contents | None:
+    def read(self, with_looks: bool = False) -> Contents | None:
         """None if the file holds nothing yet."""
         try:
             self._connection = connection = self._connect("rw")
@@ -68,8 +68,14 @@ class Database:
                     return None
                 self._check_version(connection)
                 self._version = _pragma(connection, "data_version")
-                return _read_contents(connection, self.file.parent)
+                return _read_contents(connection, self.file.parent, with_looks)
         except (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise PoseError(f"{self.file}: cannot be read as a label store ({error})") from error
+
+    def read_look(self, name: str) -> bytes | None:
+        try:
+            return _read_look(self._connection, name) if self._connection else None
+        except sqlite3.Error as error:
             raise PoseError(f"{self.file}: cannot be read as a label store ({error})") from error
 
     def write(self, contents: Contents, names: Collection[str]) -> None:
@@ -119,7 +125,7 @@ class Database:
 
 def read_once(file: Path) -> Contents | None:
     with closing(Database(file)) as database:
-        return database.read()
+        return database.read(with_looks=True)
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:
@@ -130,14 +136,16 @@ def _is_blank(connection: sqlite3.Connection) -> bool:
     return not (_pragma(connection, "schema_version") or _pragma(connection, "user_version"))
 
 
-def _read_contents(connection: sqlite3.Connection, place: Path) -> Contents:
+def _read_contents(connection: sqlite3.Connection, place: Path, with_looks: bool) -> Contents:
     settings = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM settings")}
     skeleton = Skeleton.from_dict(settings["skeleton"])
     contents = Contents(place / settings["folder"], skeleton, imported=dict(settings["imported"]))
     # Looked up, so that all rows share the same few strings.
     statuses = {status.value: status.value for status in Status}
     splits = {split: split for split in (None, *SPLITS)}
-    for record in connection.execute("SELECT * FROM photos"):
+    look = "look" if with_looks else "CASE WHEN look NOT NULL THEN x'' END"  # IN_FILE
+    columns = ", ".join(("path", *Row._fields, *Identity._fields[:-1], look))
+    for record in connection.execute(f"SELECT {columns} FROM photos"):
         name = record[0].decode(errors="surrogateescape")
         if record[1] not in statuses or record[2] not in splits:
             raise ValueError(f"the row of {name!r} is damaged")
@@ -145,6 +153,12 @@ def _read_contents(connection: sqlite3.Connection, place: Path) -> Contents:
         if record[6] is not None:
             contents.identities[name] = Identity._make(record[6:])
     return contents
+
+
+def _read_look(connection: sqlite3.Connection, name: str) -> bytes | None:
+    path = name.encode(errors="surrogateescape")
+    found = connection.execute("SELECT look FROM photos WHERE path = ?", (path,)).fetchone()
+    return found[0] if found else None
 
 
 def _write_contents(
@@ -161,7 +175,8 @@ def _write_contents(
     for name in names:
         path = name.encode(errors="surrogateescape")  # A file's name need not be valid text.
         if row := contents.rows.get(name):
-            record = (path, *row, *contents.identities.get(name, _UNSEEN))
+            *identity, look = contents.identities.get(name, _UNSEEN)
+            record = (path, *row, *identity, _read_look(connection, name) if look == IN_FILE else look)
             connection.execute("REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record)
         else:
             connection.execute("DELETE FROM photos WHERE path = ?", (path,))

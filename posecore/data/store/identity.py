@@ -21,6 +21,8 @@ from ..photos import content_hash, load_photo, natural_key, photo_size
 LOOK_SIDE = 24
 SAME_LOOK = 0.98
 """The correlation of two thumbnails above which one is a retouched copy of the other."""
+IN_FILE = b""
+"""Stands for a look that was left in the store's file: they are large, and seldom needed."""
 _SIZE = struct.Struct("<II")
 
 
@@ -66,6 +68,7 @@ def recognise(
     labelled: Collection[str],
     known: dict[str, Identity],
     present: list[str],
+    read_look: Callable[[str], bytes | None],
     progress: Progress,
 ) -> Recognition:
     """Find each labelled photo among those present. Only files that may have changed are read."""
@@ -99,6 +102,9 @@ def recognise(
     if displaced:
         settled = set(labelled).difference(displaced)
         lost = {name: known[name] for name in sorted(displaced, key=natural_key)}
+        lost |= {
+            name: then._replace(look=read_look(name)) for name, then in lost.items() if then.look == IN_FILE
+        }
         _follow(folder, lost, [name for name in present if name not in settled], hashed, result)
         _keep_or_set_aside(folder, lost, {*present, *labelled}, result)
     return result

@@ -67,7 +67,9 @@ class LabelStore(StoredLabels):
         notes = self._recognise(photo_names(self.folder, self.subfolders), progress)
         with self._mutex:
             identities = self._contents.identities
-            self._unexamined = {name: None for name, known in identities.items() if not known.sha256}
+            self._unexamined = {
+                name: None for name, known in identities.items() if not known.sha256 or known.look is None
+            }
             self._save_quietly()
         return notes
 
@@ -139,6 +141,9 @@ class LabelStore(StoredLabels):
         if self._database.exists:
             self._examine_some()
         self._resources.close()
+
+    def _read_look(self, name: str) -> bytes | None:
+        return self._database.read_look(name)
 
     def _put(self, photos: dict[str, LabelledPhoto], contents: Contents) -> dict[str, bool]:
         """Change `contents`. Return, for each photo that gains or loses its row, whether it has no file."""

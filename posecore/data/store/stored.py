@@ -97,11 +97,15 @@ class StoredLabels:
         sources = [self.file, *(absolute(self.folder / source) for source in frozen.imported)]
         return LabelSet(frozen.skeleton, photos, notes, sources)
 
+    def _read_look(self, name: str) -> bytes | None:
+        """Only a store that keeps its file open leaves looks there."""
+        return None
+
     def _recognise(self, present: list[str], progress: Progress) -> list[str]:
         with self._mutex:
             rows = self._contents.rows
             known = {name: identity for name, identity in self._contents.identities.items() if name in rows}
-            found = recognise(self.folder, rows, known, present, progress)
+            found = recognise(self.folder, rows, known, present, self._read_look, progress)
             staying = {name: identity for name, identity in known.items() if name not in found.moves}
             self._contents.identities = staying | found.identities
             self._contents.rows = {found.moves.get(name, name): row for name, row in rows.items()}

@@ -92,6 +92,15 @@ def test_labels_wait_for_their_photo_when_another_takes_its_name(labelled, tmp_p
     assert xs(labelled) == {"back.jpg": 41} | second
 
 
+@pytest.mark.parametrize("rename", [False, True])
+def test_a_photo_is_still_told_from_another_after_a_later_edit_or_a_rename(labelled, label, rename):
+    photo = (labelled / "1.jpg").rename(labelled / "one.jpg") if rename else labelled / "1.jpg"
+    label(labelled, **{photo.stem: 51})
+    (labelled / "3.jpg").replace(photo)
+    with LabelStore(labelled) as store:
+        assert store.posed() == {f"{photo.stem} (missing 1).jpg", "2.jpg"}
+
+
 def test_a_rename_is_followed_in_a_large_import_that_was_not_yet_hashed(tmp_path, save_photo, standing):
     names = [save_photo(tmp_path / f"{n}.png", n, (8 + n, 8)).name for n in range(60)]
     with LabelStore(tmp_path) as store:
