@@ -50,6 +50,7 @@ class Curves(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.loss, self.accuracy = Plot("Loss"), Plot("Validation accuracy")
+        self.accuracy.setLimits(yMin=-2, yMax=102, minYRange=10)  # One joint more must not look like a leap.
         self._legend, self._accuracy_title = label(), label(look="quiet")
         self._legend.setTextFormat(Qt.TextFormat.RichText)  # Only the engine's own names of stages.
         self._legend.setMinimumWidth(1)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Preset(StrEnum):
     QUICK = "quick"
     BALANCED = "balanced"
+    BEST = "best"
 
 
 class Base(StrEnum):

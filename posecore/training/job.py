@@ -9,7 +9,7 @@ from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..model import Model
 from ..settings import Settings
-from ._wait import labelled_photos, require_enough
+from .people import labelled_photos, require_enough
 from .recipe import Recipe
 
 RETRAINED = ("layer2", "structure")

@@ -12,11 +12,13 @@ from ..settings import Boosting
 if TYPE_CHECKING:
     from .job import Job
 
-# Seconds of one core of a recent laptop: to make a view, and for eight trees of depth 8, a base and a view.
-_FIRST_LAYER, _LATER_LAYER = (0.002, 0.3, 0.001), (0.003, 0.3, 0.001)
-_LIMBS, _OFFSETS = (0.003, 0.1, 0.0005), (0.003, 0.1, 0.0003)
+# Measured seconds of one core: to make a view of 48 px to the upper body, and to grow eight trees of depth 8.
+_FIRST_LAYER, _LATER_LAYER = (0.0008, 0.52), (0.002, 0.45)
+_LIMBS, _OFFSETS = (0.0017, 0.5), (0.0008, 0.65)
+# For each view and eight trees: to grow them, and to refit them in a later round.
+_GROWING, _REFITTING = 0.0005, 0.00016
 _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
-_STRUCTURE = 1.5
+_STRUCTURE = 0.7
 _SERIAL_SHARE = 0.1
 _PHOTOS_WEIGHED = 20
 _TRUSTED_SECONDS = 3.0
@@ -48,19 +50,23 @@ def forecast(job: "Job") -> Forecast:
     settings = job.settings(round(people * (1 - share)))
     for index in range(len(start.layers) if start else 0, len(settings.layers)):
         costs = _LATER_LAYER if index else _FIRST_LAYER
-        stages[f"Layer {index + 1}"] = core * _forest_seconds(settings.layers[index], *costs)
+        stages[f"Layer {index + 1}"] = core * _forest_seconds(
+            settings.layers[index], settings.upper_body, *costs
+        )
     if not (start and start.limbs):
-        stages["Limbs"] = core * _forest_seconds(settings.limbs, *_LIMBS)
+        stages["Limbs"] = core * _forest_seconds(settings.limbs, settings.upper_body, *_LIMBS)
     if not (start and start.offsets):
-        stages["Offsets"] = core * _forest_seconds(settings.offsets, *_OFFSETS)
+        stages["Offsets"] = core * _forest_seconds(settings.offsets, settings.upper_body, *_OFFSETS)
     if share:
         stages["Validating"] = core * people * share * _A_SCORED_PERSON
     return Forecast(people, stages)
 
 
-def _forest_seconds(forest: Boosting, a_view: float, a_group: float, a_view_in_a_group: float) -> float:
-    group = (a_group + forest.views * a_view_in_a_group) * forest.depth / 8
-    return forest.rounds * (forest.views * a_view + forest.groups * group)
+def _forest_seconds(forest: Boosting, upper_body: float, a_view: float, a_group: float) -> float:
+    area = forest.views * (upper_body / 48) ** 2
+    group = (a_group + area * _GROWING) * (forest.depth / 8) ** 2
+    refits = forest.groups * (forest.rounds - 1) / 2
+    return forest.rounds * (area * (a_view + refits * _REFITTING) + forest.groups * group)
 
 
 class Countdown:

@@ -17,10 +17,10 @@ from ..model import Model
 from ..model_file import save_model
 from ..progress import Progress, no_progress
 from ..settings import Settings
-from ._wait import gather, labelled_photos, read_people
 from .checkpoint import save_checkpoint
 from .job import Job
 from .messages import Growth
+from .people import gather, labelled_photos, read_people
 from .recipe import Recipe
 from .split import hold_out
 from .stages import Stages

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import posecore
 from posecore.data.photos import content_hash
 from posecore.errors import PoseError
+from posecore.settings import PRESETS
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
 from posecore.training.messages import Growth, send
@@ -143,7 +144,7 @@ def test_too_few_labels_are_told_how_many_are_needed(labels):
         posecore.train(replace(labels, photos=labels.photos[:3]), validation=0.2)
 
 
-@given(st.integers(8, 1024), st.sampled_from(["quick", "balanced"]))
+@given(st.integers(8, 1024), st.sampled_from(list(PRESETS)))
 def test_a_layer_gets_the_trees_asked_for_in_whole_groups(trees, preset):
     assert all(0 <= layer.trees - trees < 8 for layer in Recipe(preset, trees=trees).settings(50).layers)
 
