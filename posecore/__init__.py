@@ -1,1 +1,28 @@
-"""2D human pose from photos, on a CPU."""
+"""2D human pose from photos, on a CPU.
+
+Names are imported when first used, so that `posecore --help` and the window start without numba.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Estimator": "estimator",
+    "PoseError": "errors",
+    "evaluate": "evaluation",
+    "find_photos": "data.photos",
+    "load_model": "model_file",
+    "load_photo": "data.photos",
+    "load_skeleton": "data.skeleton",
+    "predict": "batch",
+    "read_labels": "data.formats",
+    "save_model": "model_file",
+    "train": "training.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

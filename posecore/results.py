@@ -1,12 +1,16 @@
 """What an estimate consists of: poses, and the confidence maps that led to them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .data.pose import Pose
 from .data.skeleton import Skeleton
+
+if TYPE_CHECKING:
+    from .reading import Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +34,5 @@ class Estimate:
     """Layer 1, then layer 2. With no person found, those of the likeliest place."""
     upper_body: float
     """The scale at which the maps were computed, in photo pixels."""
+    reading: "Reading | None" = None
+    """The engine's own account of the maps and the pose, for inspection."""

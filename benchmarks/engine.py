@@ -1,0 +1,193 @@
+"""Accuracy, training time, memory and time a photo, beside the peers in one run.
+
+python benchmarks/engine.py DATA [PART ...] [--work DIR] [--torch-python PYTHON]
+
+The scorer and the peers are the scripts in DATA/../tools. Each part's result is kept in --work, so
+an interrupted run goes on where it stopped; delete a result to measure it again.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import posecore
+from posecore.data.formats import write_labels
+from posecore.data.labels import LabelledPhoto, LabelSet
+from posecore.data.pose import Points, Pose, upper_body
+from posecore.settings import PRESETS
+
+LSP_UPPER_BODY = 43
+Result = dict[str, Any]
+Change = Callable[[np.ndarray, Points], tuple[np.ndarray, Points]]
+
+
+@dataclass
+class Bench:
+    data: Path
+    work: Path
+    torch_python: str | None
+
+    def tool(self, script: str, *words: object, python: str = sys.executable) -> str:
+        command = [python, self.data.parent / "tools" / script, *words]
+        return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def score(self, truth: Path, predictions: Path) -> Result:
+        figures = json.loads(self.tool("score.py", truth, predictions))
+        return {key: figures[key] for key in ("pcp", "pck@0.1", "pck@0.2", "pck_nose@0.1") if figures[key]}
+
+    def peer(self, script: str, truth: Path, *words: object, python: str = sys.executable) -> Result:
+        out = self.work / "peer.json"
+        printed = self.tool(script, *words, "--out", out, python=python)
+        return self.score(truth, out) | {"ms": float(re.findall(r"([\d.]+) ms", printed)[-1])}
+
+    def movenet(self, truth: Path, size: str = "thunder") -> Result:
+        return self.peer("peer_movenet.py", truth, truth, "--size", size)
+
+    def train(self, labels: Path, preset: str, name: str) -> tuple[Path, Result]:
+        """Through the command, so that start-up, reading and saving count."""
+        out = self.work / f"{name}.posemodel"
+        words = ["train", labels, "--out", out, "--preset", preset, "--base", "none"]
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, "-m", "posecore.cli", *words], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit("posecore train failed")
+        gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+        return out, {"training s": round(time.perf_counter() - start), "GB": round(gigabytes, 2)}
+
+    def ours(self, model: Path | None, truth: Path, size: Callable[[Pose], float] | None = None) -> Result:
+        """One photo at a time, warm, decoding left out, with the product's own threshold for a person."""
+        estimator, labels = posecore.Estimator(posecore.load_model(model)), posecore.read_labels(truth)
+        estimator.estimate(posecore.load_photo(labels.photos[0].path))
+        found, seconds = [], []
+        for photo in labels.photos:
+            pixels, known = posecore.load_photo(photo.path), size(photo.poses[0]) if size else None
+            start = time.perf_counter()
+            poses = estimator.estimate(pixels, known).poses
+            seconds.append(time.perf_counter() - start)
+            found.append(LabelledPhoto(photo.path, poses))
+        out = self.work / "ours.json"
+        write_labels(LabelSet(estimator.model.skeleton, found), out, "coco")
+        times = {"ms": round(1000 * np.median(seconds), 2), "mean ms": round(1000 * np.mean(seconds), 2)}
+        return self.score(truth, out) | times | {"nobody found": sum(not photo.poses for photo in found)}
+
+    def changed(self, source: Path, name: str, changes: list[Change]) -> Path:
+        """A copy of a one-person set, with each change applied to each photo."""
+        labels, folder, photos = posecore.read_labels(source), self.work / name, []
+        folder.mkdir(exist_ok=True)
+        for photo in labels.photos:
+            for change in changes:
+                pixels, points = change(posecore.load_photo(photo.path), photo.poses[0].points)
+                photos.append(LabelledPhoto(folder / f"{len(photos)}.jpg", [Pose(points)]))
+                Image.fromarray(pixels).save(photos[-1].path, quality=95)
+        write_labels(replace(labels, photos=photos), folder / "labels.json", "coco")
+        return folder / "labels.json"
+
+
+def zoomed(zoom: float, photo: np.ndarray, points: Points) -> tuple[np.ndarray, Points]:
+    return cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), (
+        points + 0.5
+    ) * zoom - 0.5
+
+
+def off_centre(scene: np.ndarray, photo: np.ndarray, points: Points) -> tuple[np.ndarray, Points]:
+    height, width = photo.shape[:2]
+    frame, left = cv2.resize(scene, (2 * width, height)), 7 * width // 8
+    frame[:, left : left + width] = photo
+    return frame, points + np.array([left, 0])
+
+
+def bundled(bench: Bench) -> Result:
+    fashion, coco = bench.data / "fashionista/val.json", bench.data / "coco/people.json"
+    empty = [posecore.load_photo(path) for path in posecore.find_photos(bench.data / "backgrounds")[-100:]]
+    estimator = posecore.Estimator()
+    return {
+        "fashion": bench.ours(None, fashion),
+        "fashion, MoveNet Thunder": bench.movenet(fashion),
+        "half size": bench.ours(None, bench.changed(fashion, "half", [partial(zoomed, 0.5)])),
+        "off centre": bench.ours(None, bench.changed(fashion, "wide", [partial(off_centre, empty[0])])),
+        "coco": bench.ours(None, coco),
+        "coco, MoveNet Thunder": bench.movenet(coco),
+        "people in 100 backgrounds": sum(bool(estimator.estimate(photo).poses) for photo in empty),
+    }
+
+
+def lsp(preset: str, bench: Bench) -> Result:
+    test = bench.data / "lsp/test.json"
+    model, cost = bench.train(bench.data / "lsp/train.json", preset, f"lsp-{preset}")
+    size = "lightning" if preset == "quick" else "thunder"
+    return {
+        preset: cost | bench.ours(model, test, lambda _: LSP_UPPER_BODY),
+        f"MoveNet {size}": bench.movenet(test, size),
+    }
+
+
+def fashion(bench: Bench) -> Result:
+    test = bench.data / "fashionista/val.json"
+    model, cost = bench.train(bench.data / "fashionista/train.json", "best", "fashion-best")
+    skeleton = posecore.read_labels(test).skeleton
+    return {
+        "scale unknown": cost | bench.ours(model, test),
+        "scale from the label": bench.ours(model, test, lambda pose: upper_body(pose.points, skeleton)),
+    }
+
+
+def ten_thousand(bench: Bench) -> Result:
+    changes: list[Change] = [partial(zoomed, zoom) for zoom in np.linspace(0.9, 1.35, 10)]
+    labels = bench.changed(bench.data / "lsp/train.json", "ten-thousand", changes)
+    return {"balanced": bench.train(labels, "balanced", "ten-thousand")[1]}
+
+
+def finetuned(bench: Bench) -> Result:
+    if not bench.torch_python:
+        return {}
+    train, test = bench.data / "lsp/train.json", bench.data / "lsp/test.json"
+    words = (train, test, "--rotation", 20, "--seconds", 60)
+    return {"ResNet-18, 60 s": bench.peer("peer_finetune.py", test, *words, python=bench.torch_python)}
+
+
+PARTS: dict[str, Callable[[Bench], Result]] = {
+    "bundled": bundled,
+    **{preset: partial(lsp, preset) for preset in PRESETS},
+    "fashion": fashion,
+    "ten-thousand": ten_thousand,
+    "finetuned": finetuned,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"))
+    parser.add_argument("--torch-python", help="a Python with torch, for the fine-tuned peer")
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(args.data.resolve(), args.work.resolve(), args.torch_python)
+    posecore.train(
+        posecore.read_labels(bench.data / "parse/train.json"), "quick", trees=16, views=20
+    )  # Compiles.
+    for part in args.parts:
+        kept = bench.work / f"{part}.result.json"
+        result = json.loads(kept.read_text()) if kept.exists() else PARTS[part](bench)
+        if result:
+            kept.write_text(json.dumps(result))
+        for name, figures in result.items():
+            print(f"{part} | {name} | {figures}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

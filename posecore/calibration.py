@@ -1,0 +1,29 @@
+"""From the structure's raw scores to the confidences that users see.
+
+The constants are logistic fits on photos that the models had not learnt from (see docs/method.md).
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .reading import Reading
+
+_EVEN_SCORE, _SCORE_SLOPE = -4.7, 1.8
+_JOINT_WEIGHTS = (0.5, 0.25, 2.0)
+"""Of the joint's log odds, of the pose's score, and the constant."""
+
+
+def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
+    return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float32), -60, 60)))
+
+
+def pose_score(reading: Reading) -> float:
+    """The chance that the pose is a person's, if photos with and without one are equally likely."""
+    return float(sigmoid(_SCORE_SLOPE * (reading.score - _EVEN_SCORE)))
+
+
+def joint_confidences(reading: Reading) -> NDArray[np.float64]:
+    """The chance that each joint lies within 0.2 of an upper body of its true place."""
+    own, whole, constant = _JOINT_WEIGHTS
+    log_odds = reading.problem.unaries[np.arange(len(reading.chosen)), reading.chosen]
+    return sigmoid(own * log_odds + whole * reading.score + constant).astype(np.float64)

@@ -1,0 +1,32 @@
+"""A trained model: everything that an estimate needs, and what it was made from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .data.skeleton import Skeleton
+from .layers.limbs import LimbScorer
+from .layers.map_layer import MapLayer
+from .layers.offsets import OffsetRegressor
+from .structure.mixture import Mixture
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    skeleton: Skeleton
+    upper_body: float
+    """The size of a person, in a view's pixels, that the forests expect."""
+    proportions: NDArray[np.float64]
+    """The usual length of each edge, in upper bodies."""
+    skin: NDArray[np.uint8]
+    layers: tuple[MapLayer, ...]
+    mixture: Mixture
+    limbs: LimbScorer | None
+    """None, like the offsets, in a model whose training stopped before them."""
+    offsets: OffsetRegressor | None
+    settings: dict[str, Any]
+    """How it was trained. Only a record: estimates don't read it."""
+    photo_hashes: frozenset[str]
+    """The photos that it learnt from."""

@@ -1,0 +1,162 @@
+"""The model file: a ZIP of one JSON header and plain arrays, with no pickle.
+
+Kernels check no bounds, so everything that they index with is checked here.
+"""
+
+import io
+import json
+import zipfile
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .data.files import read_bytes, write_atomically
+from .data.skeleton import Skeleton
+from .errors import PoseError
+from .features.skin import SKIN_SHAPE
+from .features.stack import IMAGE_BANKS, PADDING, banks_with_maps, lanes_for
+from .forest.trees import FIRST, GROUP, SECOND, TEST_FIELDS, Forest
+from .layers.limbs import ACROSS, ALONG, PATCH_BANKS, LimbKinds, LimbScorer
+from .layers.map_layer import MapLayer
+from .layers.offsets import OffsetRegressor
+from .model import Model
+from .simd import LANES
+from .structure.mixture import CLUSTER_FIELDS, COMPONENTS, Mixture
+
+FORMAT = "pose-studio-model"
+VERSION = 1
+MAX_BYTES = 512 << 20
+"""Packed or unpacked."""
+_HEADER = "model.json"
+_MAX_LAYERS = 8
+_MAX_DEPTH = 12
+
+
+def save_model(model: Model, path: Path | str) -> None:
+    """The same model always gives the same bytes."""
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "skeleton": model.skeleton.to_dict(),
+        "upper_body": model.upper_body,
+        "layers": len(model.layers),
+        "settings": model.settings,
+        "photo_hashes": sorted(model.photo_hashes),
+    }
+    arrays: dict[str, NDArray[Any]] = {
+        "proportions": model.proportions,
+        "skin": model.skin,
+        "clusters": model.mixture.clusters,
+    }
+    forests = {f"layer{number}": layer.forest for number, layer in enumerate(model.layers, 1)}
+    forests |= {
+        name: part.forest for name, part in (("limbs", model.limbs), ("offsets", model.offsets)) if part
+    }
+    for name, forest in forests.items():
+        arrays |= {f"{name}/tests": forest.tests, f"{name}/leaves": forest.leaves}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
+    write_atomically(path, packed.getvalue())
+
+
+def load_model(path: Path | str | None = None) -> Model:
+    """Read a model file; by default the bundled one."""
+    source = Path(str(files("posecore.assets") / "bundled.posemodel") if path is None else path)
+    content = read_bytes(source, MAX_BYTES)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check(
+                sum(entry.file_size for entry in archive.infolist()) <= MAX_BYTES,
+                f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB",
+            )
+            header = json.loads(archive.read(_HEADER))
+            _check(header["format"] == FORMAT, "its header names another format")
+            if header["version"] > VERSION:
+                raise PoseError(
+                    f"its format is version {header['version']}, newer than {VERSION}; update Pose Studio"
+                )
+            return _assemble(archive, header)
+    except PoseError as error:
+        raise PoseError(f"{source}: can't be used as a model: {error}") from error
+    except Exception as error:  # Damage surfaces from zipfile, zlib, json and numpy under many names.
+        raise PoseError(f"{source}: not a Pose Studio model, or a damaged one") from error
+
+
+def _check(condition: object, problem: str) -> None:
+    if not condition:
+        raise PoseError(problem)
+
+
+def _array(archive: zipfile.ZipFile, name: str, dtype: type, shape: tuple[int | None, ...]) -> NDArray[Any]:
+    """None in `shape` is any length but 0."""
+    with archive.open(f"{name}.npy") as file:
+        array = np.lib.format.read_array(file, allow_pickle=False)
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    _check(fits and array.size and array.dtype == dtype, f"{name} has the wrong shape or type")
+    _check(
+        array.dtype.kind != "f" or (np.abs(array) < 1e5).all(), f"{name} holds a number that is out of range"
+    )
+    return np.ascontiguousarray(array)
+
+
+def _forest(
+    archive: zipfile.ZipFile, name: str, lanes: int, banks: int, reach: tuple[int, int] = (PADDING, PADDING)
+) -> Forest:
+    tests = _array(archive, f"{name}/tests", np.int16, (None, None, TEST_FIELDS))
+    _check(
+        tests.shape[1] in [GROUP << depth for depth in range(1, _MAX_DEPTH + 1)],
+        f"{name} has incomplete trees",
+    )
+    limits = ((-reach[0], reach[0]), (-reach[1], reach[1]), (0, banks * LANES - 1))
+    for probe in (FIRST, SECOND):
+        for field, (low, high) in enumerate(limits, probe):
+            _check(
+                low <= tests[..., field].min() and tests[..., field].max() <= high,
+                f"{name} has a probe outside its patch",
+            )
+    return Forest(tests, _array(archive, f"{name}/leaves", np.int8, (*tests.shape[:2], lanes)))
+
+
+def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
+    skeleton = Skeleton.from_dict(header["skeleton"])
+    joints, banks = len(skeleton), banks_with_maps(len(skeleton))
+    _check(
+        8 <= header["upper_body"] <= 128 and 1 <= header["layers"] <= _MAX_LAYERS,
+        "its header is out of range",
+    )
+    layers = (
+        _forest(archive, f"layer{index + 1}", lanes_for(joints), banks if index else IMAGE_BANKS)
+        for index in range(header["layers"])
+    )
+    limbs = offsets = None
+    if "limbs/tests.npy" in archive.namelist():
+        limbs = LimbScorer(
+            skeleton,
+            _forest(archive, "limbs", LimbKinds.of(skeleton).width, PATCH_BANKS, (ALONG // 2, ACROSS // 2)),
+        )
+    if "offsets/tests.npy" in archive.namelist():
+        offsets = OffsetRegressor(_forest(archive, "offsets", lanes_for(2 * joints), banks))
+    clusters = _array(archive, "clusters", np.float32, (joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
+    _check(clusters.shape[1] <= 1000, "it has more than the limit of 1,000 clusters an edge")
+    return Model(
+        skeleton=skeleton,
+        upper_body=float(header["upper_body"]),
+        proportions=_array(archive, "proportions", np.float64, (joints - 1,)),
+        skin=_array(archive, "skin", np.uint8, SKIN_SHAPE),
+        layers=tuple(map(MapLayer, layers)),
+        mixture=Mixture(skeleton, clusters),
+        limbs=limbs,
+        offsets=offsets,
+        settings=dict(header["settings"]),
+        photo_hashes=frozenset(map(str, header["photo_hashes"])),
+    )

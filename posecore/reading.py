@@ -1,0 +1,90 @@
+"""The pipeline on one view: channels, layer 1, layer 2, structure, limb scores, offsets."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .features.channels import write_channels
+from .features.stack import Bytes, allocate, banks_with_maps
+from .features.views import Coordinates, Pyramid, View
+from .forest.trees import Scores
+from .layers.map_channels import write_maps
+from .layers.map_layer import MapLayer
+from .layers.sweep import apply_layer
+from .model import Model
+from .parallel import available, parallel_map, slices
+from .structure.problem import Problem
+
+Grid = NDArray[np.float32]
+"""A layer's log odds, (rows, columns, lanes)."""
+_PAIRS = 48
+"""Pairs of candidates to an edge that get a limb score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    view: View
+    grids: list[Grid]
+    problem: Problem
+    chosen: NDArray[np.int64]
+    """Each joint's candidate in `problem`."""
+    points: Coordinates
+    """In the photo."""
+    score: float
+    """The structure's score for the pose, divided by the number of joints."""
+
+
+class TwoSides:
+    """A view (side 0) and its mirror image (side 1) in one stack. Their mean beats either."""
+
+    def __init__(self, model: Model, pixels: Bytes, view: View) -> None:
+        self._model, self._pixels = model, pixels
+        self.stack, self.windows = allocate([view.shape] * 2, banks_with_maps(len(model.skeleton)))
+
+    def write_channels(self, side: int) -> None:
+        pixels = np.ascontiguousarray(self._pixels[:, ::-1]) if side else self._pixels
+        write_channels(self.stack, self.windows[side], pixels, self._model.skin)
+
+    def scores(self, layer: MapLayer | None, earlier: Grid | None, side: int) -> Scores:
+        """`apply_layer` on one side, in that side's frame. `earlier` is in the view's."""
+        before = None if earlier is None else self._seen_from(side, earlier).reshape(-1, earlier.shape[2])
+        return apply_layer(layer, self.stack, self.windows[side], len(self._model.skeleton), before)
+
+    def run_layers(self) -> list[Grid]:
+        grids: list[Grid] = []
+
+        def sweep(layer: MapLayer, side: int) -> Grid:
+            if not grids:
+                self.write_channels(side)
+            scores = self.scores(layer, grids[-1] if grids else None, side)
+            return self._seen_from(side, scores.reshape(*self.windows[side].grid_shape, -1))
+
+        for layer in self._model.layers:
+            plain, reflected = parallel_map(partial(sweep, layer), (0, 1))
+            grids.append((plain + reflected) * 0.5)
+        return grids
+
+    def _seen_from(self, side: int, grid: Grid) -> Grid:
+        twins = self._model.skeleton.mirror
+        return grid[:, ::-1].take([*twins, *range(len(twins), grid.shape[2])], axis=2) if side else grid
+
+
+def read_view(model: Model, pyramid: Pyramid, view: View) -> Reading:
+    sides = TwoSides(model, pyramid.render(view), view)
+    grids = sides.run_layers()
+    stack, window = sides.stack, sides.windows[0]
+    write_maps(stack, window, grids[-1])
+    problem = Problem(model.mixture, grids[-1])
+    if limbs := model.limbs:
+        pairs = problem.likely_pairs(_PAIRS)
+        edges, ends = pairs[0], problem.ends(pairs)
+        parts = slices(len(edges), min(available(), 4))
+        scores = parallel_map(lambda part: limbs.score(stack, window, edges[part], ends[part]), parts)
+        problem.restrict(pairs, np.concatenate(scores))
+    chosen, score = problem.solve()
+    cells = problem.places_of(chosen)
+    if model.offsets:
+        cells = model.offsets.refine(stack, window, cells)
+    return Reading(view, grids, problem, chosen, view.to_photo(cells), score / len(chosen))

@@ -1,0 +1,79 @@
+"""What training can be told, and the presets."""
+
+from dataclasses import dataclass, replace
+
+_VIEWS_A_PERSON = 4
+_FEWEST_VIEWS = 100
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """How one forest is grown."""
+
+    rounds: int
+    """Each round learns from freshly turned, scaled, mirrored and recoloured views."""
+    groups: int
+    """Groups of eight new trees to a round."""
+    views: int
+    """Views to a round. They are most of training's memory."""
+    depth: int = 8
+    rate: float = 0.25
+    """The share of Newton's step that a leaf takes, when it is new and again in each later round."""
+    tries: int = 16
+    """Probe pairs tried at a node."""
+    tree_samples: int = 100_000
+    """Samples that choose a tree's tests. All samples fit its leaves."""
+    node_samples: int = 1200
+
+    @property
+    def trees(self) -> int:
+        return self.rounds * self.groups * 8
+
+
+@dataclass(frozen=True)
+class Settings:
+    layers: tuple[Boosting, ...]
+    limbs: Boosting
+    offsets: Boosting
+    upper_body: float = 48.0
+    """The size, in a view's pixels, to which people are brought."""
+    patch_size: float = 1.0
+    """A factor on how far probes reach."""
+    components: int = 7
+    """Pictorial structures in the mixture, beside the one for all poses."""
+    clusters: int = 20
+    """Offset clusters to an edge."""
+    rare_poses: float = 1.2
+    """How much more often unusual poses are shown: the power of their rarity. 0 shows everyone alike."""
+    empty_views: float = 0.1
+    """The share of a layer's views that hold nobody, or somebody of the wrong size."""
+
+    def for_people(self, count: int) -> "Settings":
+        """With fewer views for a small set, where more would only repeat the same people."""
+
+        def fewer(boosting: Boosting) -> Boosting:
+            return replace(boosting, views=min(boosting.views, max(_VIEWS_A_PERSON * count, _FEWEST_VIEWS)))
+
+        return replace(
+            self, layers=tuple(map(fewer, self.layers)), limbs=fewer(self.limbs), offsets=fewer(self.offsets)
+        )
+
+
+PRESETS = {
+    "quick": Settings(
+        layers=(Boosting(6, 1, 450, depth=7, rate=0.3),) * 2,
+        limbs=Boosting(4, 1, 400, depth=7, rate=0.3),
+        offsets=Boosting(2, 1, 400, rate=0.3),
+        upper_body=40.0,
+    ),
+    "balanced": Settings(
+        layers=(Boosting(20, 1, 500, rate=0.22),) * 2,
+        limbs=Boosting(10, 1, 450),
+        offsets=Boosting(5, 1, 450),
+    ),
+    "best": Settings(
+        layers=(Boosting(24, 2, 700, depth=9, rate=0.14),) * 2,
+        limbs=Boosting(14, 2, 700, rate=0.15),
+        offsets=Boosting(8, 2, 600, rate=0.2),
+    ),
+}

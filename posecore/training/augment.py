@@ -1,0 +1,107 @@
+"""Random views of the training photos. No layer sees the same view twice."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.stack import CELL, Bytes
+from ..features.views import QUARTER_TURNS, Pyramid, View
+from ..settings import Settings
+from .people import Person, Poses, TrainingSet
+
+_LARGEST_VIEW = 7.0
+"""Upper bodies to a side. A stray label far from its person must not blow up every stack."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    pixels: Pyramid
+    view: View
+    poses: Poses
+    """In cells of the view; empty where nobody is to be found."""
+    colours: NDArray[np.float64]
+    """(3, 4): an affine change of RGB."""
+
+    def render(self) -> Bytes:
+        return np.asarray(cv2.transform(self.pixels.render(self.view), self.colours))
+
+
+def _random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
+    grey = np.full((3, 3), 1 / 3)
+    spin = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
+    hue = rng.normal(0, 0.22)
+    saturation = 0.0 if rng.random() < 0.04 else np.exp(rng.normal(0, 0.38))
+    mixing = grey + saturation * (np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * spin)
+    contrast = np.exp(rng.normal(-0.05, 0.25))
+    return np.column_stack(
+        [contrast * mixing, 110 * (1 - contrast) + rng.normal(0, 18) + rng.normal(0, 6, 3)]
+    )
+
+
+def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64]:
+    angle = np.radians(rng.normal(0, 36 if rng.random() < 0.1 else 12))
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    stretch = np.eye(2) + rng.normal(0, 0.05, (2, 2))
+    return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
+
+
+def _bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    centre, half = matrix @ (pixels.low + pixels.high) / 2, np.abs(matrix) @ (pixels.high - pixels.low) / 2
+    return centre - half, centre + half
+
+
+def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.random.Generator) -> Example:
+    unit = view_size / CELL
+    matrix = _random_matrix(unit / person.size, rng) @ QUARTER_TURNS[person.turns]
+    poses = person.poses @ matrix.T
+    if np.linalg.det(matrix) < 0:
+        poses = poses[:, data.skeleton.mirror]
+    margins = rng.uniform(0.3, 1.1, (2, 2)) * unit
+    first, last = _bounds(person.pixels, matrix)
+    low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
+    high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
+    view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
+    return Example(person.pixels, view, poses + view.shift, _random_colours(rng))
+
+
+def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator) -> Example:
+    """A background, or a person at a size that must not respond, so that scales can be compared."""
+    unit = view_size / CELL
+    if data.backgrounds and rng.random() < 0.6:
+        pixels, scale = (
+            data.backgrounds[rng.integers(len(data.backgrounds))],
+            np.exp(rng.uniform(-1.5, 0.3)) / CELL,
+        )
+    else:
+        person = data.people[rng.integers(len(data.people))]
+        pixels, scale = (
+            person.pixels,
+            unit / person.size * np.exp(rng.choice((-1, 1)) * rng.uniform(0.7, 1.1)),
+        )
+    matrix = _random_matrix(scale, rng)
+    first, last = _bounds(pixels, matrix)
+    size = np.minimum(last - first, np.array([4, 5]) * unit)
+    low = first + rng.random(2) * (last - first - size)
+    return Example(
+        pixels,
+        View.covering(matrix, low, low + size),
+        np.empty((0, len(data.skeleton), 2)),
+        _random_colours(rng),
+    )
+
+
+def draw_examples(
+    data: TrainingSet, count: int, share_of_nobody: float, settings: Settings, rng: np.random.Generator
+) -> list[Example]:
+    """People in turn, those in unusual poses more often, and then the views of nobody."""
+    view_size = settings.upper_body
+    empty = round(count * share_of_nobody)
+    order = rng.permutation(len(data.people))
+    shares = np.cumsum(data.rarity[order] ** settings.rare_poses)
+    marks = (np.arange(count - empty) + rng.random()) / (count - empty)
+    chosen = order[np.searchsorted(shares / shares[-1], marks)]
+    return [view_of_person(data, data.people[index], view_size, rng) for index in chosen] + [
+        view_of_nobody(data, view_size, rng) for _ in range(empty)
+    ]

@@ -1,0 +1,41 @@
+"""Compiles the kernels that an estimate needs, so that the first click doesn't."""
+
+from contextlib import suppress
+
+from .kernel_cache import stamp_file
+from .progress import Progress, no_progress
+
+_STAGE = "Compiling for this processor"
+_KERNELS = 12
+"""About how many an estimate uses. It only paces the progress bar."""
+
+
+def kernels_are_cached() -> bool:
+    return stamp_file().exists()
+
+
+def compile_kernels(progress: Progress = no_progress) -> None:
+    """Estimate once, which compiles and stores whatever isn't stored yet."""
+    progress(_STAGE, 0, _KERNELS)
+    import numpy as np
+    from numba.core import event
+
+    from .estimator import Estimator
+    from .parallel import one_core
+
+    class Counter(event.Listener):
+        done = 0
+
+        def on_start(self, started: event.Event) -> None:
+            pass
+
+        def on_end(self, ended: event.Event) -> None:
+            if ended.data["dispatcher"].targetoptions.get("nogil"):
+                self.done += 1
+                progress(_STAGE, min(self.done, _KERNELS - 1), _KERNELS)
+
+    with event.install_listener("numba:compile", Counter()), one_core():
+        Estimator().estimate(np.zeros((64, 48, 3), np.uint8))
+    with suppress(OSError):  # Where nothing can be stored, the next launch compiles again.
+        stamp_file().touch()
+    progress(_STAGE, _KERNELS, _KERNELS)

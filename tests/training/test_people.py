@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import posecore
+from posecore.data.labels import LabelSet
+from posecore.data.pose import Pose, match_joints
+from posecore.data.sides import facing_camera
+from posecore.data.skeleton import Skeleton
+from posecore.progress import no_progress
+from posecore.settings import PRESETS
+from posecore.training.augment import draw_examples
+from posecore.training.people import gather
+
+TINY = {"trees": 16, "depth": 5, "views": 24}
+
+
+@pytest.fixture
+def labels(demo_labels):
+    return posecore.read_labels(demo_labels)
+
+
+def with_points(labels, change, skeleton=None):
+    photos = [replace(photo, poses=[Pose(change(photo.poses[0].points.copy()))]) for photo in labels.photos]
+    return LabelSet(skeleton or labels.skeleton, photos)
+
+
+def people_of(label_sets, skeleton):
+    return gather(label_sets, skeleton, (), 48, no_progress)
+
+
+def test_joints_are_matched_by_name_and_sides_become_the_observers(labels):
+    coco = posecore.load_skeleton("coco")
+    from_behind = with_points(
+        labels, lambda p: match_joints(p, labels.skeleton, coco)[list(coco.mirror)], coco
+    )
+    plain, other = people_of([labels], labels.skeleton), people_of([from_behind], labels.skeleton)
+    assert np.allclose([person.poses for person in plain.people], [person.poses for person in other.people])
+
+
+def test_views_bring_people_to_one_scale_facing_the_camera(labels):
+    examples = draw_examples(
+        people_of([labels], labels.skeleton), 100, 0.1, PRESETS["balanced"], np.random.default_rng(0)
+    )
+    poses = np.array([example.poses[0] for example in examples if len(example.poses)])
+    torsos = np.linalg.norm(poses[:, 1:3].mean(axis=1) - poses[:, 3:5].mean(axis=1), axis=1)
+    assert len(poses) == 90
+    assert torsos.mean() == pytest.approx(24, rel=0.1)
+    assert torsos.std() < 4
+    assert all(np.array_equal(facing_camera(points, labels.skeleton), points) for points in poses)
+
+
+def test_held_out_suggested_and_empty_people_are_not_learnt_from(labels):
+    first, second, third = labels.photos[:3]
+    first.split = "test"
+    second.poses = [replace(second.poses[0], suggested=True)]
+    third.poses = [Pose(np.full((13, 2), np.nan))]
+    data = people_of([labels], labels.skeleton)
+    assert len(data.people) == len(data.photo_hashes) == len(labels.photos) - 3
+
+
+def test_a_joint_that_nobody_labelled_is_named(labels):
+    with pytest.raises(posecore.PoseError, match="neck"):
+        people_of([labels], posecore.load_skeleton("lsp"))
+
+
+def test_the_same_seed_gives_the_same_file_on_any_number_of_threads(labels, tmp_path, monkeypatch):
+    def trained(threads, seed):
+        monkeypatch.setenv("POSE_THREADS", str(threads))
+        posecore.save_model(posecore.train(labels, "quick", seed=seed, **TINY), tmp_path / "model")
+        return (tmp_path / "model").read_bytes()
+
+    assert trained(1, 5) == trained(3, 5) != trained(3, 6)
+
+
+def coco_with_a_face(points):
+    coco = match_joints(points, posecore.load_skeleton(), posecore.load_skeleton("coco"))
+    coco[1:5] = points[0] + np.array([(4, -4), (-4, -4), (9, 0), (-9, 0)])
+    return coco
+
+
+def often_without_a_wrist(points):
+    points[6 + 2 * (int(points[0, 0]) % 2)] = np.nan
+    return points
+
+
+@pytest.mark.parametrize(
+    ("skeleton", "change"),
+    [
+        (posecore.load_skeleton("coco"), coco_with_a_face),
+        (posecore.load_skeleton(), often_without_a_wrist),
+        (Skeleton("no torso", ("top", "middle", "bottom"), (-1, 0, 1)), lambda points: points[[0, 3, 10]]),
+    ],
+)
+def test_any_skeleton_is_learnt(labels, skeleton, change):
+    labels = with_points(labels, change, skeleton)
+    estimator = posecore.Estimator(posecore.train(labels, "quick", trees=24, views=72))
+    errors = []
+    for photo in labels.photos[:6]:
+        truth = facing_camera(photo.poses[0].points, skeleton)
+        points = estimator.estimate(posecore.load_photo(photo.path)).poses[0].points
+        errors.append(
+            np.linalg.norm(points - truth, axis=1) / (np.nanmax(truth[:, 1]) - np.nanmin(truth[:, 1]))
+        )
+    assert np.nanmedian(errors) < 0.04
