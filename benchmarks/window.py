@@ -158,7 +158,7 @@ def inspect(driver: Driver) -> dict[str, float]:
         switches = [
             driver.time(lambda key=key: driver.press(key), lambda: not inspector.busy) for key in ",s.s" * 5
         ]
-        times[f"another layer or joint: {title}, ms"] = median(switches)
+        times[f"slowest layer or joint: {title}, ms"] = max(switches)  # Later ones may come from a cache.
         for key in keys:
             driver.press(key)
     return times

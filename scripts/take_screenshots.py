@@ -15,7 +15,7 @@ def main(home: str) -> None:
     from posestudio.app import prepare, start
     from posestudio.display import View
     from posestudio.theme import choose_theme
-    from PySide6.QtCore import QPointF, Qt
+    from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
@@ -31,9 +31,13 @@ def main(home: str) -> None:
 
     def wait() -> None:
         jobs = (window.curtain, window.assistant.engine, session.pictures, window.browser.grid.thumbnails)
-        QTest.qWait(200)
-        while any(job.busy for job in jobs):
-            QTest.qWait(200)
+        jobs += (window.inspector, window.evaluating.evaluator)
+        loop = QEventLoop()  # QTest.qWait would hold the GIL, and starve the jobs.
+        while True:
+            QTimer.singleShot(200, loop.quit)
+            loop.exec()
+            if not any(job.busy for job in jobs):
+                return
 
     def save(name: str) -> None:
         wait()
@@ -53,6 +57,15 @@ def main(home: str) -> None:
     )
     save("window.png")
 
+    session.display.set("view", View.INSPECT)
+    wait()
+    session.editor.select(0, session.editor.skeleton.find("left_elbow"))
+    window.commands["why"].trigger()
+    window.canvas.fit()
+    window.canvas.zoom(1.5)
+    save("inspector.png")
+    window.escape()
+
     choose_theme("light")
     session.display.set("view", View.SKELETON)
     session.go_to("figure_04.jpg")
@@ -64,6 +77,11 @@ def main(home: str) -> None:
         QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
     QTest.mouseMove(window.windowHandle(), places[11])
     save("labelling.png")
+
+    session.go_to("figure_07.jpg")
+    window.commands["evaluate"].trigger()
+    window.resizeDocks([window.evaluating.dock], [330], Qt.Orientation.Vertical)
+    save("evaluation.png")
     window.close()
 
 

@@ -32,8 +32,6 @@ def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
 
 
 def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
-    from posecore.inspection.inspection import confidence  # It imports numba.
-
     why = inspector.why
     if why is None:
         if inspector.point and not inspector.busy:
@@ -72,7 +70,7 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     rows.append(Row("Strongest probes, drawn", is_heading=True, tip="Already counted above"))
     for probe in why.probes:
         rows.append(bar(" against ".join(dict.fromkeys(names[c] for c in probe.channels)), probe.gain))
-    lead = f"{titles[why.joint].capitalize()}: {confidence(why.score):.1%} in layer {why.layer + 1}"
+    lead = f"{titles[why.joint].capitalize()}: {why.confidence:.1%} in layer {why.layer + 1}"
     if why.trees < why.all_trees:
         lead += f"\nGiven up after {why.trees:g} of {why.all_trees} trees"
     return lead, rows

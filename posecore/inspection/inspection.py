@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..features.channels import write_channels
-from ..features.stack import GRID, MAP_KINDS, Bytes, allocate, banks_with_maps
+from ..calibration import sigmoid
+from ..features.stack import GRID, MAP_KINDS, Bytes
 from ..features.views import Pyramid, View
 from ..layers.map_channels import channel_names, map_channel
-from ..layers.sweep import apply_layer
 from ..model import Model
-from ..reading import Reading, read_view
+from ..reading import Reading, TwoSides, read_view
 from ..results import Maps
 from ..search import sizes_to_search
 from ..simd import LANES
@@ -31,16 +31,14 @@ class Inspection:
         """reading: that of `model`'s estimate of `photo`."""
         self.model, self.reading, self._photo = model, reading, photo
         view, joints = reading.view, len(model.skeleton)
-        self.layers = tuple(view.as_maps(confidence(grid[..., :joints])) for grid in reading.grids)
+        self.layers = tuple(view.as_maps(sigmoid(grid[..., :joints])) for grid in reading.grids)
         self.structure = Structure(reading)
         self.levels = sizes_to_search(photo.shape[1], photo.shape[0])
         """The upper body, in pixels, that each level of the search's pyramid looks for."""
-        self._stack, self._windows = allocate([view.shape] * 2, banks_with_maps(joints))
-        pixels = Pyramid(photo).render(view)
-        for window, image in zip(self._windows, (pixels, pixels[:, ::-1].copy()), strict=True):
-            write_channels(self._stack, window, image, model.skin)
+        self._sides = TwoSides(model, Pyramid(photo).render(view), view)
+        for side in (0, 1):
+            self._sides.write_channels(side)
         self._names = channel_names(model.skeleton)
-        self._replays: dict[tuple[int, int], Replay] = {}
 
     def at_level(self, level: int) -> "Inspection":
         """What the model makes of the whole photo at one of `levels`."""
@@ -50,8 +48,8 @@ class Inspection:
 
     def channel(self, channel: int) -> Maps:
         """An image channel, from 0 to 1, with a value for every cell."""
-        window, (bank, lane) = self._windows[0], divmod(channel, LANES)
-        cells = self._stack[window.top :, bank, window.left :, lane][: window.rows, : window.columns]
+        window, (bank, lane) = self._sides.windows[0], divmod(channel, LANES)
+        cells = self._sides.stack[window.top :, bank, window.left :, lane][: window.rows, : window.columns]
         return self.reading.view.as_maps(np.divide(cells[..., None], 255, dtype=np.float32), spacing=1)
 
     def channel_names(self, order: Sequence[int]) -> dict[int, str]:
@@ -69,7 +67,7 @@ class Inspection:
         """(layers, joints): the confidences at the grid point nearest to `point`. None off the maps."""
         if (place := self._grid_point(point)) is None:
             return None
-        return confidence(np.array([grid[place][: len(self.model.skeleton)] for grid in self.reading.grids]))
+        return sigmoid(np.array([grid[place][: len(self.model.skeleton)] for grid in self.reading.grids]))
 
     def why(self, point: ArrayLike, layer: int, joint: int | None = None) -> Why | None:
         """Explain a joint's score near `point`, by default the strongest one's. None off the maps."""
@@ -80,8 +78,8 @@ class Inspection:
             joint = int(grid[place][: len(skeleton)].argmax())
         columns = grid.shape[1]
         routes = (
-            self._replay(layer, 0).route(row * columns + column, joint),
-            self._replay(layer, 1).route(row * columns + columns - 1 - column, skeleton.mirror[joint]),
+            self._replays[layer][0].route(row * columns + column, joint),
+            self._replays[layer][1].route(row * columns + columns - 1 - column, skeleton.mirror[joint]),
         )
         cell = np.array([column, row], float) * GRID
         return explain(
@@ -95,21 +93,14 @@ class Inspection:
         rows, columns = self.reading.grids[0].shape[:2]
         return (row, column) if 0 <= row < rows and 0 <= column < columns else None
 
-    def _replay(self, layer: int, side: int) -> Replay:
-        """side: 0 for the view, 1 for its mirror image."""
-        if (layer, side) not in self._replays:
-            skeleton, window, earlier = self.model.skeleton, self._windows[side], None
-            if layer:
-                grid = self.reading.grids[layer - 1]
-                if side:
-                    grid = grid[:, ::-1].take(
-                        [*skeleton.mirror, *range(len(skeleton), grid.shape[2])], axis=2
-                    )
-                earlier = grid.reshape(-1, grid.shape[2])
-            start = apply_layer(None, self._stack, window, len(skeleton), earlier)
-            self._replays[layer, side] = Replay(self.model.layers[layer].forest, self._stack, window, start)
-        return self._replays[layer, side]
-
-
-def confidence(log_odds: ArrayLike) -> NDArray[np.float32]:
-    return 1 / (1 + np.exp(-np.asarray(log_odds, np.float32)))
+    @cached_property
+    def _replays(self) -> list[list[Replay]]:
+        """By layer, on the view and on its mirror image. All at once, so that changing layer is quick."""
+        sides = self._sides
+        return [
+            [
+                Replay(layer, sides.stack, sides.windows[side], sides.scores(None, earlier, side))
+                for side in (0, 1)
+            ]
+            for layer, earlier in zip(self.model.layers, (None, *self.reading.grids), strict=False)
+        ]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import Bytes, Window, grid_positions
-from ..forest.trees import GROUP, LEAF_UNIT, Forest, Scores, lay_out
-from ..layers.map_layer import cascade_floors
+from ..forest.trees import GROUP, LEAF_UNIT, Scores, lay_out
+from ..layers.map_layer import MapLayer
 
 Indices = NDArray[np.int64]
 
@@ -30,9 +30,9 @@ class Route:
 
 
 class Replay:
-    def __init__(self, forest: Forest, stack: Bytes, window: Window, start: Scores) -> None:
-        self._forest, self._start = forest, start
-        self._groups = list(_run_cascade(forest, stack, grid_positions(stack, window), start.copy()))
+    def __init__(self, layer: MapLayer, stack: Bytes, window: Window, start: Scores) -> None:
+        self._forest, self._start = layer.forest, start
+        self._groups = list(_run_cascade(layer, stack, grid_positions(stack, window), start.copy()))
 
     def route(self, point: int, joint: int) -> Route:
         forest, nodes = self._forest, self._forest.tests.shape[1]
@@ -65,12 +65,13 @@ class Replay:
 
 
 def _run_cascade(
-    forest: Forest, stack: Bytes, patches: Indices, scores: Scores
+    layer: MapLayer, stack: Bytes, patches: Indices, scores: Scores
 ) -> Iterator[tuple[Indices, NDArray[np.int32]]]:
     """For each group of trees, the points that reach it and their leaves, (points, GROUP)."""
+    forest = layer.forest
     offsets, values = lay_out(forest.tests, *stack.strides[:2]), stack.ravel()
     alive, nodes = np.arange(len(patches)), forest.tests.shape[1]
-    for group, floor in enumerate(cascade_floors(len(offsets))):
+    for group, floor in enumerate(layer.floors):
         alive = alive[scores[alive].max(axis=1) >= floor]
         node = np.tile(np.arange(GROUP, 2 * GROUP, dtype=np.int32), (len(alive), 1))
         for _ in range((nodes // GROUP).bit_length() - 1):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..calibration import sigmoid
 from ..data.skeleton import Skeleton
 from ..features.channels import BINS, CHANNEL_NAMES, FIRST_BIN, PAPER_CHANNELS
 from ..features.stack import IMAGE_BANKS, MAP_KINDS, ZERO_CHANNEL, banks_with_maps
@@ -59,6 +60,10 @@ class Why:
     trees: float
     """How many the point reached, on average over the view and its mirror image."""
     all_trees: int
+
+    @property
+    def confidence(self) -> float:
+        return float(sigmoid(self.score))
 
 
 def explain(

@@ -8,7 +8,7 @@ from posecore.data.formats import read_labels
 from posecore.data.photos import load_photo
 from posecore.estimator import Estimator
 from posecore.features.channels import CHANNEL_NAMES, PAPER_CHANNELS
-from posecore.inspection.inspection import Inspection, confidence
+from posecore.inspection.inspection import Inspection
 from posecore.inspection.structure import poses_by_stage
 from posecore.model_file import load_model
 
@@ -54,7 +54,7 @@ def test_the_parts_of_why_add_up_to_the_score_in_the_map(model, photo, turns):
             joint = index % len(model.skeleton)
             why = inspection.why(point, layer, joint)
             assert parts(why) == pytest.approx(why.score, abs=1e-4)
-            assert confidence(why.score) == pytest.approx(value_in(maps, point)[joint], abs=1e-6)
+            assert why.confidence == pytest.approx(value_in(maps, point)[joint], abs=1e-6)
             assert np.abs(why.point - point).max() <= maps.step / 2 + 1e-6
             reached.add(why.trees)
         assert len(reached) > 2, "the points should include some that the cascade gave up"
