@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,7 +45,7 @@ class TwoSides:
         self.stack, self.windows = allocate([view.shape] * 2, banks_with_maps(len(model.skeleton)))
 
     def write_channels(self, side: int) -> None:
-        pixels = np.ascontiguousarray(self._pixels[:, ::-1]) if side else self._pixels
+        pixels = np.asarray(cv2.flip(self._pixels, 1)) if side else self._pixels
         write_channels(self.stack, self.windows[side], pixels, self._model.skin)
 
     def scores(self, layer: MapLayer | None, earlier: Grid | None, side: int) -> Scores:

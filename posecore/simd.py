@@ -6,7 +6,7 @@ positions in C-contiguous arrays, and nothing checks their bounds.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -186,6 +186,7 @@ _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.sub, "fsub", "sub")
 _define_operator(operator.mul, "fmul", "mul")
 _define_operator(operator.truediv, "fdiv", "sdiv")
+_define_operator(operator.and_, "and_", "and_")
 
 
 def _reducer(combine: Callable[[Any, Any, Any], Any]) -> Any:
@@ -224,15 +225,14 @@ def sqrt(_: Any, vector: Any) -> Any:
     return vector(vector), emit
 
 
-@intrinsic
-def permute(_: Any, vector: Any, order: Any) -> Any:
-    """vector[order], which LLVM recognises as one byte shuffle."""
+def shuffler(order: Sequence[int]) -> Any:
+    """Make the function vector -> vector[order]."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result = args[0]
-        for lane in map(ir.IntType(32), range(vector.lanes)):
-            source = builder.extract_element(args[1], lane)
-            result = builder.insert_element(result, builder.extract_element(args[0], source), lane)
-        return result
+    @intrinsic
+    def shuffle(_: Any, vector: Any) -> Any:
+        lanes = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), list(order))
+        return vector(vector), lambda context, builder, _, args: builder.shuffle_vector(
+            args[0], args[0], lanes
+        )
 
-    return vector(vector, order), emit
+    return shuffle

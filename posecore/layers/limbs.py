@@ -8,6 +8,7 @@ confidence maps are left out: the structure already counts them.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,8 @@ from ..data.skeleton import Skeleton
 from ..features.channels import BINS, FIRST_BIN
 from ..features.stack import IMAGE_BANKS, PADDING, Bytes, Positions, Window, lanes_for
 from ..forest.trees import Forest
-from ..kernel import kernel
-from ..simd import LANES, load, peek, permute, poke, store
+from ..kernel import inlined, kernel
+from ..simd import LANES, load, peek, poke, shuffler, store
 from .map_channels import LIKENESS, map_channel
 
 ALONG, ACROSS = 9, 5
@@ -29,18 +30,24 @@ _SPACING = 2.0
 """Cells between the grid's columns."""
 
 
-def _bin_orders() -> Bytes:
-    """(mirrored, turn, lane): where each lane comes from when the limb points along bin `turn`."""
-    orders = np.tile(np.arange(LANES, dtype=np.uint8), (2, BINS, 1))
-    for mirrored, sign in enumerate((1, -1)):
-        for turn in range(BINS):
-            orders[mirrored, turn, FIRST_BIN : FIRST_BIN + BINS] = (
-                FIRST_BIN + (turn + sign * np.arange(BINS)) % BINS
-            )
-    return orders
+_BIN = np.arange(LANES) - FIRST_BIN
+_IS_BIN = (_BIN >= 0) & (_BIN < BINS)
+# To turn the bins is to read them `turn` lanes on, or, where that wraps, BINS fewer than that.
+_TURN_MASKS = 255 * np.array(
+    [(~_IS_BIN, _IS_BIN & (_BIN + turn < BINS), _IS_BIN & (_BIN + turn >= BINS)) for turn in range(BINS)],
+    np.uint8,
+)
+_mirror_bins = shuffler(np.where(_IS_BIN, FIRST_BIN + -_BIN % BINS, np.arange(LANES)).tolist())
 
 
-_BIN_ORDERS = _bin_orders()
+@inlined
+def _in_limb_frame(stack: Bytes, place: int, turn: int, is_mirrored: int) -> Any:
+    """A bank of one cell, with its gradient bins as seen from a limb that points along bin `turn`."""
+    masks = 3 * turn * LANES
+    bank = load(stack, place) & load(_TURN_MASKS, masks)
+    bank = bank + (load(stack, place + turn) & load(_TURN_MASKS, masks + LANES))
+    bank = bank + (load(stack, place + turn - BINS) & load(_TURN_MASKS, masks + 2 * LANES))
+    return _mirror_bins(bank) if is_mirrored else bank
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +141,7 @@ def _cut(
         x, y = ends[limb, 0, 0], ends[limb, 0, 1]
         dx, dy = ends[limb, 1, 0] - x, ends[limb, 1, 1] - y + 1e-3  # Never of length 0.
         length, side = np.hypot(dx, dy), 1 - 2 * mirrored[edge]
-        order = load(
-            _BIN_ORDERS, (mirrored[edge] * BINS + round(np.arctan2(dy, dx) / np.pi * BINS) % BINS) * LANES
-        )
+        turn, is_mirrored = round(np.arctan2(dy, dx) / np.pi * BINS) % BINS, mirrored[edge]
         across_x, across_y = -dy / length * side * _SPACING, dx / length * side * _SPACING
         shape[_LENGTH], shape[_KIND] = min(length * 8, 255), lanes[edge] % 12 * 20 + 4
         shape[_RIGHTWARDS], shape[_DOWNWARDS] = 128 + 127 * side * dx / length, 128 + 127 * dy / length
@@ -155,7 +160,7 @@ def _cut(
                     store(
                         patches,
                         target + image_bank * ACROSS * LANES,
-                        permute(load(stack, source + image_bank * bank), order),
+                        _in_limb_frame(stack, source + image_bank * bank, turn, is_mirrored),
                     )
                 target += IMAGE_BANKS * ACROSS * LANES
                 store(patches, target, geometry)
