@@ -45,7 +45,7 @@ class TwoSides:
         self.stack, self.windows = allocate([view.shape] * 2, banks_with_maps(len(model.skeleton)))
 
     def write_channels(self, side: int) -> None:
-        pixels = np.asarray(cv2.flip(self._pixels, 1)) if side else self._pixels
+        pixels = np.asarray(cv2.flip(self._pixels, 1), np.uint8) if side else self._pixels
         write_channels(self.stack, self.windows[side], pixels, self._model.skin)
 
     def scores(self, layer: MapLayer | None, earlier: Grid | None, side: int) -> Scores:
