@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .errors import PoseError
 from .features.stack import Bytes
 from .features.views import Coordinates, Pyramid, View
 from .model import Model
-from .model_file import load_model
+from .model_file import as_model
 from .parallel import parallel_map
 from .reading import Reading, read_view
 from .results import Estimate
@@ -36,8 +37,8 @@ _AGREEMENT = 0.15
 class Estimator:
     """Safe to call from several threads at once."""
 
-    def __init__(self, model: Model | None = None) -> None:
-        self.model = model or load_model()
+    def __init__(self, model: Model | Path | str | None = None) -> None:
+        self.model = as_model(model)
 
     def estimate(
         self, photo: Bytes, upper_body: float | None = None, min_score: float | None = None

@@ -90,6 +90,10 @@ def load_model(path: Path | str | None = None) -> Model:
         raise PoseError(f"{source}: not a Pose Studio model, or a damaged one") from error
 
 
+def as_model(model: Model | Path | str | None) -> Model:
+    return model if isinstance(model, Model) else load_model(model)
+
+
 def _check(condition: object, problem: str) -> None:
     if not condition:
         raise PoseError(problem)

@@ -54,7 +54,7 @@ def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) ->
         view = View.of_box(pyramid.low, pyramid.high, model.upper_body / size, turns)
         stack, (window,) = allocate([view.shape], IMAGE_BANKS)
         write_channels(stack, window, pyramid.render(view), model.skin)
-        scores = apply_layer(model.layers[0], stack, window, len(model.skeleton), None)
+        scores = apply_layer(model.layers[0].rough, stack, window, len(model.skeleton), None)
         problem = Problem(model.mixture, scores.reshape(*window.grid_shape, -1))
         chosen, score = problem.solve()
         return Sighting(

@@ -76,7 +76,6 @@ def train(
     """Train a model on labelled photos. Those tagged validation or test are left out."""
     from ..data.formats import read_labels
     from ..data.labels import counted
-    from ..data.photos import find_photos
     from ..data.skeleton import load_skeleton
     from ..model_file import load_model
     from ..outputs import check_file, check_not_inputs
@@ -84,7 +83,7 @@ def train(
     from ..training.job import Job
     from ..training.recipe import Recipe
     from ..training.timing import forecast, in_words
-    from ..training.train import describe_validation, train_to_file
+    from ..training.train import describe_validation, find_backgrounds, train_to_file
 
     options: dict[str, Any] = {
         "preset": preset and preset.value,
@@ -106,9 +105,7 @@ def train(
     checkpoint = checkpoint_for(out)
     label_sets = [read_labels(path) for path in labels]
     chosen_skeleton = load_skeleton(skeleton) if skeleton else None
-    empty_photos = find_photos(backgrounds) if backgrounds else []
-    if backgrounds and not empty_photos:
-        raise PoseError(f"{backgrounds}: no photos found")
+    empty_photos = find_backgrounds(backgrounds) if backgrounds else []
     photos = [photo for label_set in label_sets for photo in label_set.photos]
     sources = [source for label_set in label_sets for source in label_set.sources]
     kept_file = Path(keep) if keep and keep != "bundled" else None
@@ -117,7 +114,7 @@ def train(
     _check_replaceable(out)
     _check_replaceable(checkpoint)
 
-    job = Job(label_sets, recipe, chosen_skeleton, empty_photos)
+    job = Job(label_sets, recipe, chosen_skeleton, empty_photos, note=say)
     if out.is_file() or not out.exists():  # A device or a pipe has no folder of its own to write in.
         job = replace(job, checkpoint=checkpoint)
     if resume:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..features.stack import Bytes, Positions
 from ..forest.trees import Forest, Scores
 
+_ROUGH_GROUPS = 6
 PRIOR = -4.5
 """The log odds of a joint at a grid point, before any tree."""
 NEVER = -16.0
@@ -25,18 +26,28 @@ def starting_scores(points: int, joints: int, lanes: int, earlier: Scores | None
     return scores
 
 
-def cascade_floors(groups: int) -> NDArray[np.float32]:
-    """For each group of trees, the score below which a point is given up. Most of a photo goes early."""
-    return np.interp(np.arange(groups), (0, 2, 8), (-4.8, -4.6, -4.0)).astype(np.float32)
+def cascade_floors(groups: int, is_learning: bool = False) -> NDArray[np.float32]:
+    """For each group of trees, the score below which a point is given up. Most of a photo goes early.
+
+    A layer that is learning keeps more, or it would never see the joints that it misses.
+    """
+    floors = np.interp(np.arange(groups), (0, 2, 8, 24), (-4.8, -4.6, -4.0, -4.0 if is_learning else -2.6))
+    return floors.astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class MapLayer:
     forest: Forest
+    is_learning: bool = False
 
     @cached_property
     def floors(self) -> NDArray[np.float32]:
-        return cascade_floors(len(self.forest.tests))
+        return cascade_floors(len(self.forest.tests), self.is_learning)
+
+    @cached_property
+    def rough(self) -> "MapLayer":
+        """The first trees alone: enough to tell where a person is."""
+        return MapLayer(Forest(self.forest.tests[:_ROUGH_GROUPS], self.forest.leaves[:_ROUGH_GROUPS]))
 
     def add_scores(self, stack: Bytes, patches: Positions, scores: Scores) -> None:
         self.forest.add_scores(stack, patches, scores, self.floors)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..features.stack import CELL, Bytes
 from ..features.views import QUARTER_TURNS, Pyramid, View
 from ..settings import Settings
-from .people import Person, Poses, TrainingSet
+from .people import Person, TrainingSet
+from .screening import Poses
 
 _LARGEST_VIEW = 7.0
 """Upper bodies to a side. A stray label far from its person must not blow up every stack."""

@@ -1,5 +1,6 @@
 """All that one training needs, and what it may take over from another model."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,8 +10,8 @@ from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..model import Model
 from ..settings import Settings
-from .people import labelled_photos, require_enough
 from .recipe import Recipe
+from .screening import Note, labelled_photos, require_enough
 
 RETRAINED = ("layer2", "structure")
 
@@ -27,6 +28,8 @@ class Job:
     """Where each finished forest is saved."""
     sources: Sequence[Path] = ()
     """Where the labels are. Only a checkpoint records this, so no finished model names a user's files."""
+    note: Note = field(default_factory=lambda: logging.getLogger("posecore").warning)
+    """Told of each thing that training leaves out."""
 
     def __post_init__(self) -> None:
         if not self.label_sets:

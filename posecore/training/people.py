@@ -8,27 +8,30 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.labels import LabelSet
+from ..data.labels import LabelSet, counted
 from ..data.photos import content_hash, load_photo, photo_size
-from ..data.pose import match_joints, torso_axis, upper_body
-from ..data.sides import facing_camera
+from ..data.pose import torso_axis
 from ..data.skeleton import Skeleton
-from ..errors import PoseError
 from ..features.views import QUARTER_TURNS, Pyramid
 from ..parallel import parallel_map
 from ..progress import Progress
-from ..structure.geometry import as_descriptors, body_size, edge_lengths, edge_offsets
+from ..structure.geometry import as_descriptors, body_size, edge_offsets
+from .screening import (
+    Note,
+    Poses,
+    inside_photo,
+    labelled_photos,
+    require_enough,
+    require_every_limb,
+    usual_proportions,
+)
 
-FEWEST_PEOPLE = 5
 _SMALLEST_UPPER_BODY = 8.0
 """Pixels. A smaller person has no detail to learn from."""
 _SURROUNDINGS = 1.6
 """Upper bodies of the photo that are kept around a person."""
 _BACKGROUND_SIDE = 480
 _BATCH = 32
-
-Poses = NDArray[np.float64]
-"""(people, joints, 2)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,43 +53,6 @@ class TrainingSet:
     rarity: NDArray[np.float64]
     """How far each person's pose is from those most like it."""
     photo_hashes: frozenset[str]
-
-
-def labelled_photos(label_sets: Sequence[LabelSet], skeleton: Skeleton) -> list[tuple[Path, Poses]]:
-    held_out = {
-        photo.path.resolve()
-        for labels in label_sets
-        for photo in labels.photos
-        if photo.split in ("validation", "test")
-    }
-    photos = []
-    for labels in label_sets:
-        for photo in labels.photos:
-            poses = [
-                match_joints(facing_camera(pose.points, labels.skeleton), labels.skeleton, skeleton)
-                for pose in photo.accepted
-                if pose.labelled.any()
-            ]
-            if poses and photo.path.resolve() not in held_out:
-                photos.append((photo.path, np.array(poses)))
-    return photos
-
-
-def _proportions(poses: Poses, skeleton: Skeleton) -> NDArray[np.float64]:
-    lengths = edge_lengths(poses, skeleton)
-    units = np.array([upper_body(points, skeleton) for points in poses])
-    if not (units > 0).any():
-        # Without a torso, take the unit from the pose's extent: a person is about four upper bodies tall.
-        units = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T) / 3.5
-    ratios = lengths[units > 0] / units[units > 0, None]
-    for (parent, child), column in zip(skeleton.edges, ratios.T, strict=True):
-        if np.isnan(column).all():
-            names = f"{skeleton.joints[parent]} and {skeleton.joints[child]}"
-            raise PoseError(
-                f"No person has both {names} labelled, so the {skeleton.name} skeleton can't be learnt. "
-                "Add such labels, or choose another skeleton."
-            )
-    return np.nanmean(ratios, axis=0)
 
 
 def _cut_out(
@@ -114,14 +80,6 @@ def _rarity(people: Sequence[Person], skeleton: Skeleton) -> NDArray[np.float64]
     return KDTree(others).query(limbs, [2 + len(others) // 50])[0][:, 0] + 0.1
 
 
-def require_enough(count: int) -> None:
-    if count < FEWEST_PEOPLE:
-        raise PoseError(
-            f"Training needs at least {FEWEST_PEOPLE} labelled people outside the validation and test sets; "
-            f"these labels have {count}."
-        )
-
-
 def read_people(
     photos: Sequence[tuple[Path, Poses]],
     skeleton: Skeleton,
@@ -133,7 +91,7 @@ def read_people(
     kept_size = 1.25 * view_size
 
     def read(entry: tuple[Path, Poses]) -> list[Person]:
-        path, poses = entry
+        path, poses = entry[0], inside_photo(*entry)[0]
         width, height = photo_size(path)
         sizes = np.array([body_size(points, skeleton, proportions) for points in poses])
         usable = np.flatnonzero(sizes >= _SMALLEST_UPPER_BODY)
@@ -162,12 +120,22 @@ def gather(
     backgrounds: Sequence[Path],
     view_size: float,
     progress: Progress,
+    note: Note,
 ) -> TrainingSet:
     photos = labelled_photos(label_sets, skeleton)
-    require_enough(sum(len(poses) for _, poses in photos))
-    proportions = _proportions(np.concatenate([poses for _, poses in photos]), skeleton)
+    count = sum(len(poses) for _, poses in photos)
+    require_enough(count)
+    poses, sides = zip(*parallel_map(lambda entry: inside_photo(*entry), photos), strict=True)
+    proportions = usual_proportions(np.concatenate(poses), np.repeat(sides, list(map(len, poses))), skeleton)
     people = read_people(photos, skeleton, proportions, view_size, progress)
-    require_enough(len(people))
+    if unused := count - len(people):
+        reason = (
+            f"Left out {counted(unused, 'person', 'people')} with no whole limb in the photo, or an upper "
+            f"body under {_SMALLEST_UPPER_BODY:g} px. Coordinates must be in pixels."
+        )
+        require_enough(len(people), reason)
+        note(reason)
+    require_every_limb(np.array([person.poses[0] for person in people]), skeleton)
     empty = parallel_map(lambda path: Pyramid(load_photo(path, max_side=_BACKGROUND_SIDE)), backgrounds)
     hashes = parallel_map(content_hash, [*(path for path, _ in photos), *backgrounds])
     return TrainingSet(skeleton, people, empty, proportions, _rarity(people, skeleton), frozenset(hashes))

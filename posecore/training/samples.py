@@ -31,7 +31,7 @@ from ..parallel import parallel_map
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem
 from .augment import Example
-from .people import Poses
+from .screening import Poses
 
 _JOINT_SPREAD, _LIMB_SPREAD, _OFFSET_RANGE = 2.2, 3.2, 5.5
 """In cells."""
@@ -87,8 +87,8 @@ class Sampler:
     ) -> Samples:
         """The grid points that the trees so far still get wrong, and a weighted few of the rest."""
         stack, windows = self._allocate(examples)
-        layers = [*self.layers, MapLayer(grown) if grown else None]
-        floor = cascade_floors(len(grown.tests) + 1 if grown else 1)[-1]
+        layers = [*self.layers, MapLayer(grown, is_learning=True) if grown else None]
+        floor = cascade_floors(len(grown.tests) + 1 if grown else 1, is_learning=True)[-1]
         phases = rng.random(len(examples))
 
         def sample(index: int) -> tuple[NDArray[np.int64], Scores, Scores, NDArray[np.float32]]:

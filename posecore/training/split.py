@@ -11,7 +11,7 @@ from ..data.photos import content_hash
 from ..parallel import parallel_map
 from ..progress import Progress, no_progress
 from .duplicates import group_alike
-from .people import FEWEST_PEOPLE
+from .screening import FEWEST_PEOPLE
 
 
 def hold_out(

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..data.files import naming_errors
 from ..parallel import cores
 from ..settings import Boosting
 
@@ -40,12 +40,12 @@ def forecast(job: "Job") -> Forecast:
     photos, people = job.photos()
     weighed, sizes = photos[:: 1 + len(photos) // _PHOTOS_WEIGHED], 0
     for path in weighed:
-        with naming_errors(path):
+        with suppress(OSError):  # Training reports a missing photo.
             sizes += path.stat().st_size
     share, start = job.recipe.validation, job.start
     core = _SERIAL_SHARE + (1 - _SERIAL_SHARE) / cores()
     reading = core * len(photos) * (_A_PHOTO + _A_BYTE * sizes / len(weighed))
-    stages = {"Finding near-duplicates": reading / 2} if share else {}
+    stages = {"Checking photos": reading / 2} | ({"Finding near-duplicates": reading / 2} if share else {})
     stages |= {"Reading photos": reading, "Structure": _STRUCTURE}
     settings = job.settings(round(people * (1 - share)))
     for index in range(len(start.layers) if start else 0, len(settings.layers)):

@@ -6,22 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from ..data.files import naming_errors
+from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
-from ..data.skeleton import Skeleton
+from ..data.photos import find_photos
+from ..data.skeleton import Skeleton, load_skeleton
+from ..errors import PoseError
 from ..features.skin import bundled_skin_table
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
 from ..layers.map_layer import MapLayer
 from ..layers.offsets import OffsetRegressor
 from ..model import Model
-from ..model_file import save_model
+from ..model_file import as_model, save_model
 from ..progress import Progress, no_progress
 from ..settings import Settings
 from .checkpoint import save_checkpoint
 from .job import Job
 from .messages import Growth
-from .people import gather, labelled_photos, read_people
+from .people import gather, read_people
 from .recipe import Recipe
+from .screening import labelled_photos, without_unreadable
 from .split import hold_out
 from .stages import Stages
 from .validation import accuracy
@@ -30,31 +34,45 @@ _WATCHED_PEOPLE = 40
 """The curves score no more than this many, so that watching costs little. The final score takes all."""
 
 
+Labels = LabelSet | Path | str
 Observer = Callable[[Growth], bool]
 """True stops the training, and keeps the trees grown so far."""
 
 
 def train(
-    label_sets: LabelSet | Sequence[LabelSet],
+    label_sets: Labels | Sequence[Labels],
     preset: str | Settings = "balanced",
-    skeleton: Skeleton | None = None,
+    skeleton: Skeleton | Path | str | None = None,
     seed: int = 0,
-    backgrounds: Sequence[Path] = (),
+    backgrounds: Sequence[Path] | Path | str = (),
     progress: Progress = no_progress,
     *,
-    keep: Model | None = None,
+    keep: Model | Path | str | None = None,
     retrain: str = "layer2",
     **changes: Any,
 ) -> Model:
     """Learn `skeleton`, by default the first label set's, from every photo not tagged validation or test.
 
-    backgrounds: photos without people, which teach the model to say that it found nobody.
+    backgrounds: photos without people, or their folder. They teach the model to say that it found nobody.
     keep: a model on whose layers to `retrain` "layer2" or the "structure".
     changes: fields of `Recipe`, such as `validation`, `trees` and `depth`.
     """
-    label_sets = [label_sets] if isinstance(label_sets, LabelSet) else label_sets
-    job = Job(label_sets, Recipe(preset, seed, **changes), skeleton, backgrounds)
-    return _Training(job.keeping(keep, retrain) if keep else job, progress).run()
+    given = [label_sets] if isinstance(label_sets, LabelSet | Path | str) else label_sets
+    job = Job(
+        [labels if isinstance(labels, LabelSet) else read_labels(labels) for labels in given],
+        Recipe(preset, seed, **changes),
+        load_skeleton(skeleton) if isinstance(skeleton, Path | str) else skeleton,
+        find_backgrounds(backgrounds) if isinstance(backgrounds, Path | str) else backgrounds,
+    )
+    if keep:
+        job = job.keeping(as_model(None if keep == "bundled" else keep), retrain)
+    return _Training(job, progress).run()
+
+
+def find_backgrounds(folder: Path | str) -> list[Path]:
+    if not (photos := find_photos(folder)):
+        raise PoseError(f"{folder}: no photos found")
+    return photos
 
 
 def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | None = None) -> Model:
@@ -84,9 +102,10 @@ class _Training:
         start, share = job.start, job.recipe.validation
         learnt = start.photo_hashes if start else frozenset()
         job.photos()  # Too few are refused before any is read.
-        labels, held = hold_out(job.label_sets, share, learnt, progress) if share else (job.label_sets, [])
+        labels = without_unreadable(job.label_sets, job.note, progress)
+        labels, held = hold_out(labels, share, learnt, progress) if share else (labels, [])
         size = job.settings(1).upper_body
-        data = gather(labels, job.skeleton, job.backgrounds, size, progress)
+        data = gather(labels, job.skeleton, job.backgrounds, size, progress, job.note)
         self.held = read_people(
             labelled_photos(held, job.skeleton), job.skeleton, data.proportions, size, no_progress
         )

@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from dataclasses import replace
 from typing import IO
 
 from ..errors import PoseError
@@ -50,9 +51,15 @@ def _work(orders: IO[bytes], replies: IO[bytes]) -> Finished:
         def on_end(self, ended: event.Event) -> None:
             pass
 
+    notes: list[str] = []
+    job = replace(job, note=notes.append)
     with event.install_listener("numba:compile", Herald()):
         model = train_to_file(job, out, lambda *progress: tell(Progressed(*progress)), observe)
-    return Finished(describe_validation(model.settings))
+    return Finished(" ".join([describe_validation(model.settings), *_abridged(notes)]).strip())
+
+
+def _abridged(notes: list[str]) -> list[str]:
+    return notes if len(notes) <= 2 else [notes[0], f"(And {len(notes) - 2} more.)", notes[-1]]
 
 
 def main() -> None:

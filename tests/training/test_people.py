@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,7 @@ def with_points(labels, change, skeleton=None):
 
 
 def people_of(label_sets, skeleton):
-    return gather(label_sets, skeleton, (), 48, no_progress)
+    return gather(label_sets, skeleton, (), 48, no_progress, print)
 
 
 def test_joints_are_matched_by_name_and_sides_become_the_observers(labels):
@@ -91,16 +92,68 @@ def often_without_a_wrist(points):
         (posecore.load_skeleton("coco"), coco_with_a_face),
         (posecore.load_skeleton(), often_without_a_wrist),
         (Skeleton("no torso", ("top", "middle", "bottom"), (-1, 0, 1)), lambda points: points[[0, 3, 10]]),
+        (
+            Skeleton("small", ("nose", "left_shoulder", "right_shoulder"), (-1, 0, 0)),
+            lambda points: points[:3],
+        ),
     ],
 )
 def test_any_skeleton_is_learnt(labels, skeleton, change):
     labels = with_points(labels, change, skeleton)
     estimator = posecore.Estimator(posecore.train(labels, "quick", trees=24, views=72))
     errors = []
-    for photo in labels.photos[:6]:
+    for photo in labels.photos[:12]:
         truth = facing_camera(photo.poses[0].points, skeleton)
         points = estimator.estimate(posecore.load_photo(photo.path)).poses[0].points
-        errors.append(
-            np.linalg.norm(points - truth, axis=1) / (np.nanmax(truth[:, 1]) - np.nanmin(truth[:, 1]))
-        )
-    assert np.nanmedian(errors) < 0.04
+        errors.append(np.linalg.norm(points - truth, axis=1) / posecore.load_photo(photo.path).shape[0])
+    assert np.nanmedian(errors) < 0.025
+
+
+def flat_torso(points):
+    points[3:5] = points[1:3] + np.array([0, 2])
+    return points
+
+
+def stray_wrist(points):
+    points[6] = 9999
+    return points
+
+
+@pytest.mark.parametrize("spoil", [flat_torso, stray_wrist])
+def test_one_odd_label_changes_neither_proportions_nor_sizes(labels, spoil):
+    clean = people_of([labels], labels.skeleton)
+    labels.photos[0] = with_points(labels, spoil).photos[0]
+    spoilt = people_of([labels], labels.skeleton)
+    assert np.allclose(spoilt.proportions, clean.proportions, rtol=0.08)
+    assert np.nanmax(np.abs(spoilt.people[0].poses)) < 500
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda p: p / 640, "in pixels"),
+        (lambda p: p * 0 + 50, "one spot"),
+        (lambda p: p + 5000, "inside the photo"),
+    ],
+)
+def test_labels_that_cannot_be_right_name_the_cause(labels, change, cause):
+    with pytest.raises(posecore.PoseError, match=cause):
+        people_of([with_points(labels, change)], labels.skeleton)
+
+
+def test_a_limb_that_only_a_tiny_person_has_is_named(labels):
+    tiny = with_points(labels, lambda points: points / 100).photos[0]
+    for photo in labels.photos:
+        photo.poses[0].points[10] = np.nan
+    labels.photos[0] = tiny
+    with pytest.raises(posecore.PoseError, match="left_ankle"):
+        people_of([labels], labels.skeleton)
+
+
+def test_missing_and_broken_photos_are_left_out_and_named(demo_labels, tmp_path, caplog):
+    folder = shutil.copytree(demo_labels.parent, tmp_path / "demo")
+    (folder / "figure_01.jpg").unlink()
+    (folder / "figure_02.jpg").write_bytes((folder / "figure_02.jpg").read_bytes()[:3000])
+    model = posecore.train(str(folder / "labels.json"), "quick", "fashionpose", validation=0.1, **TINY)
+    assert model.settings["people"] + model.settings["validation"]["people"] == 22
+    assert "figure_01.jpg" in caplog.text and "figure_02.jpg" in caplog.text

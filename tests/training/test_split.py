@@ -9,7 +9,7 @@ from PIL import Image, ImageEnhance
 from posecore.data.formats import read_labels
 from posecore.data.photos import content_hash
 from posecore.training.duplicates import group_alike
-from posecore.training.people import FEWEST_PEOPLE
+from posecore.training.screening import FEWEST_PEOPLE
 from posecore.training.split import hold_out
 
 SHOTS, FRAMES = 10, 3

@@ -1,0 +1,116 @@
+"""Which labels training can use, and a person's proportions despite the odd wrong label."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.labels import LabelSet
+from ..data.photos import load_photo, photo_size
+from ..data.pose import match_joints, upper_body
+from ..data.sides import facing_camera
+from ..data.skeleton import Skeleton
+from ..errors import PoseError
+from ..parallel import parallel_map
+from ..progress import Progress
+from ..structure.geometry import edge_lengths
+
+FEWEST_PEOPLE = 5
+_OVERHANG = 0.25
+"""Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
+_ODD_LENGTH = 2.5
+"""Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
+_BATCH = 64
+
+Poses = NDArray[np.float64]
+"""(people, joints, 2)"""
+Note = Callable[[str], object]
+
+
+def labelled_photos(label_sets: Sequence[LabelSet], skeleton: Skeleton) -> list[tuple[Path, Poses]]:
+    """The accepted poses outside the validation and test sets, in `skeleton`, with the observer's sides."""
+    everything = [(labels.skeleton, photo) for labels in label_sets for photo in labels.photos]
+    held_out = {photo.path.resolve() for _, photo in everything if photo.split in ("validation", "test")}
+    photos = []
+    for own, photo in everything:
+        poses = [
+            match_joints(facing_camera(pose.points, own), own, skeleton)
+            for pose in photo.accepted
+            if pose.labelled.any()
+        ]
+        if poses and photo.path.resolve() not in held_out:
+            photos.append((photo.path, np.array(poses)))
+    return photos
+
+
+def require_enough(count: int, reason: str = "") -> None:
+    if count < FEWEST_PEOPLE:
+        needed = f"at least {FEWEST_PEOPLE} labelled people outside the validation and test sets"
+        raise PoseError(f"Training needs {needed}; these labels have {count}. {reason}".strip())
+
+
+def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Progress) -> list[LabelSet]:
+    """Leave out labelled photos that are missing or broken, with a note for each."""
+
+    def problem(path: Path) -> str | None:
+        try:
+            load_photo(path, max_side=16)
+        except PoseError as error:
+            return str(error)
+        return None
+
+    paths = list(
+        dict.fromkeys(
+            p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
+        )
+    )
+    problems: list[str | None] = []
+    for start in range(0, len(paths), _BATCH):
+        problems += parallel_map(problem, paths[start : start + _BATCH])
+        progress("Checking photos", len(problems), len(paths))
+    broken = {path: text for path, text in zip(paths, problems, strict=True) if text}
+    if broken and len(paths) - len(broken) < FEWEST_PEOPLE:
+        raise PoseError(
+            f"{len(broken)} of {len(paths)} labelled photos can't be read. {next(iter(broken.values()))}"
+        )
+    for text in broken.values():
+        note(f"Left out {text}")
+    return [
+        replace(labels, photos=[p for p in labels.photos if p.path not in broken]) for labels in label_sets
+    ]
+
+
+def inside_photo(path: Path, poses: Poses) -> tuple[Poses, float]:
+    """The poses without joints far outside the photo, and the side of a square of its area."""
+    size = np.array(photo_size(path))
+    is_near = (np.abs(poses / size - 0.5) <= 0.5 + _OVERHANG).all(axis=-1, keepdims=True)
+    return np.where(is_near, poses, np.nan), float(np.sqrt(size.prod()))
+
+
+def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:
+    for (parent, child), lengths in zip(skeleton.edges, edge_lengths(poses, skeleton).T, strict=True):
+        if np.isnan(lengths).all():
+            names = f"{skeleton.joints[parent]} and {skeleton.joints[child]}"
+            raise PoseError(
+                f"No usable person has both {names} labelled inside the photo, so the {skeleton.name} "
+                "skeleton can't be learnt. Add such labels, or choose another skeleton."
+            )
+
+
+def usual_proportions(
+    poses: Poses, photo_sides: NDArray[np.float64], skeleton: Skeleton
+) -> NDArray[np.float64]:
+    """Each edge's mean length in upper bodies. photo_sides: for each pose, as from `inside_photo`."""
+    require_every_limb(poses, skeleton)
+    lengths = edge_lengths(poses, skeleton)
+    units = np.array([upper_body(points, skeleton) for points in poses])
+    if np.isnan(lengths[units > 0]).all(axis=0).any():
+        # Without torsos, make up a unit: about a whole person's, and large enough for the search.
+        extents = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)
+        if not (extents > 0).any():
+            raise PoseError("Every person's joints lie on one spot, so there is no size to learn.")
+        units = extents * max(1 / 3.5, np.median((photo_sides / 6)[extents > 0] / extents[extents > 0]))
+    ratios = lengths[units > 0] / units[units > 0, None]
+    return np.nanmean(np.where(ratios <= _ODD_LENGTH * np.nanmedian(ratios, axis=0), ratios, np.nan), axis=0)
