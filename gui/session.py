@@ -120,5 +120,5 @@ class Session(QObject):
         self.changed.emit()
 
     def _follow_display(self) -> None:
-        if self.editor and self.editor.observer != self.display.observer:
+        if self.editor:
             self.editor.set_observer(self.display.observer)

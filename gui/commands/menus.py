@@ -1,11 +1,12 @@
 """Every command of the window, with its keys."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from posecore.data.labels import SPLITS, Status
-from posecore.data.sides import Facing
+from posecore.data.sides import Facing, can_face
 from posecore.data.skeleton import BUILT_IN, load_skeleton
 
 from ..display import View
@@ -121,14 +122,43 @@ def _pose(window: "Window") -> Menu:
     def nudge(_: Editor, dx: int, dy: int) -> None:
         window.editing.nudge(dx, dy)
 
+    def arrow(dx: int, dy: int) -> None:
+        """People browse with the plain arrows, so these move only a joint that was chosen and is in view."""
+        editor = session.editor
+        if (
+            editor
+            and editor.joint is not None
+            and not editor.is_placing
+            and session.display.view.has_skeleton
+        ):
+            window.editing.nudge(dx, dy)
+        else:
+            session.step(dx + dy)
+
+    def has_facing() -> bool:
+        return session.editor is None or can_face(session.editor.skeleton)
+
+    def face(facing: Facing, text: str, key: str) -> Command:
+        return Command(
+            facing.value,
+            text,
+            edit(Editor.state_facing, facing),
+            (key,),
+            enabled=lambda: session.editor and session.editor.has_person and has_facing(),
+            checked=lambda: session.editor and session.editor.stated_facing is facing,
+            short=facing.capitalize(),
+        )
+
     with_photo = partial(Command, enabled=lambda: session.editor)
     with_person = partial(Command, enabled=lambda: session.editor and session.editor.has_person)
     nudges = [
-        with_photo(
-            f"nudge_{held}{key}", "", edit(nudge, dx * step, dy * step), (held + key,), within=window.canvas
-        )
+        with_photo(f"nudge_{held}{key}", "", run, (held + key,), within=window.canvas)
         for key, (dx, dy) in ARROWS.items()
-        for held, step in (("", 1), ("Shift+", 10))
+        for held, run in (
+            ("", partial(arrow, dx, dy)),
+            ("Ctrl+", edit(nudge, dx, dy)),
+            ("Shift+", edit(nudge, 10 * dx, 10 * dy)),
+        )
     ]
     items = [
         with_photo("previous_joint", "Previous joint", on_editor(Editor.step_joint, -1), ("W",)),
@@ -153,25 +183,11 @@ def _pose(window: "Window") -> Menu:
             "content-copy",
         ),
         None,
-        with_person(
-            "front",
-            "Faces the camera",
-            edit(Editor.state_facing, Facing.FRONT),
-            ("F",),
-            short="Front",
-            checked=lambda: session.editor and session.editor.stated_facing is Facing.FRONT,
-        ),
-        with_person(
-            "back",
-            "Seen from behind",
-            edit(Editor.state_facing, Facing.BACK),
-            ("B",),
-            short="Back",
-            checked=lambda: session.editor and session.editor.stated_facing is Facing.BACK,
-        ),
+        face(Facing.FRONT, "Faces the camera", "F"),
+        face(Facing.BACK, "Seen from behind", "B"),
         with_person("swap_arms", "Swap the arms", edit(Editor.swap, True), ("X",), short="⇄ Arms"),
         with_person("swap_legs", "Swap the legs", edit(Editor.swap, False), ("Z",), short="⇄ Legs"),
-        _switch(window, "observer", "Left is the viewer's left", "V"),
+        replace(_switch(window, "observer", "Left is the viewer's left", "V"), enabled=has_facing),
         *nudges,
     ]
     return Menu("&Pose", items)

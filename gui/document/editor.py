@@ -27,7 +27,7 @@ class Editor:
         changed: Callable[[], None] = lambda: None,
         say: Callable[[str], None] = lambda text: None,
     ) -> None:
-        self.document, self.name, self.observer = document, name, observer
+        self.document, self.name, self._observer = document, name, observer
         self._changed, self._say = changed, say
         self.person = 0
         """One past the last person while a new one has no joint yet."""
@@ -42,6 +42,10 @@ class Editor:
     @property
     def skeleton(self) -> Skeleton:
         return self.document.skeleton
+
+    @property
+    def observer(self) -> bool:
+        return self._observer and sides.can_face(self.skeleton)
 
     @property
     def photo(self) -> LabelledPhoto:
@@ -139,8 +143,10 @@ class Editor:
             self.select(self.person, self.joint)
 
     def set_observer(self, observer: bool) -> None:
+        if observer == self._observer:
+            return
         stored = None if self.joint is None or self.is_placing else int(self.order(self.pose)[self.joint])
-        self.observer = observer
+        self._observer = observer
         self._held.clear()
         self.select(self.person, self.joint if stored is None else int(self.order(self.pose)[stored]))
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from posecore.data.pose import Origin, Pose
+from posecore.data.sides import can_face
 from posecore.data.skeleton import Skeleton
 
 from ..canvas.figures import paint_joint
@@ -78,7 +79,8 @@ class JointsPanel(QWidget):
 
     def _refresh(self) -> None:
         editor = self._session.editor
-        self._observer.setChecked(self._session.display.observer)
+        self._observer.setChecked(editor.observer if editor else self._session.display.observer)
+        self._observer.setEnabled(editor is not None and can_face(editor.skeleton))
         self.setEnabled(editor is not None)
         if editor is None or editor.is_dragging:
             return

@@ -13,8 +13,9 @@ GESTURES = (
     ("Drag", "Move a joint, or pan"),
     ("Shift+drag", "Move the whole pose"),
     ("Wheel", "Zoom"),
-    ("Arrows", "Nudge the joint or pose"),
-    ("Shift+arrows", "Nudge by 10 pixels"),
+    ("Arrows", "Nudge the joint, or change photo"),
+    ("Ctrl+arrows", "Nudge the joint or pose"),
+    ("Shift+arrows", "The same, by 10 pixels"),
 )
 COLUMNS = (("Canvas", "Photo", "Model"), ("Pose", "Edit", "Help"), ("View", "File"))
 

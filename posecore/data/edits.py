@@ -61,7 +61,9 @@ def set_occluded(pose: Pose, joint: int, occluded: bool) -> Pose:
 
 def move_pose(pose: Pose, dx: float, dy: float) -> Pose:
     box = pose.box and (pose.box[0] + dx, pose.box[1] + dy, pose.box[2], pose.box[3])
-    return replace(accept(pose), points=pose.points + np.array([dx, dy]), box=box)
+    pose = accept(pose)
+    origins = np.where(pose.labelled, Origin.PLACED, pose.origins).astype(np.uint8)
+    return replace(pose, points=pose.points + np.array([dx, dy]), box=box, origins=origins)
 
 
 def copy_pose(pose: Pose, scale: float = 1.0) -> Pose:

@@ -42,6 +42,12 @@ def leg_joints(skeleton: Skeleton) -> list[int]:
     return [joint for joint, twin in enumerate(skeleton.mirror) if is_leg.get(joint) or is_leg.get(twin)]
 
 
+@lru_cache(maxsize=64)
+def can_face(skeleton: Skeleton) -> bool:
+    """Only both shoulders or both hips tell which way someone faces, and so which side a viewer sees."""
+    return any(None not in map(skeleton.find, pair) for pair in (TORSO[:2], TORSO[2:]))
+
+
 def flips(points: Points, skeleton: Skeleton) -> Flips:
     """Apply the rule. A pair that is incomplete follows the other; one exactly edge-on is not swapped."""
     arms, legs = _turns(points, skeleton)
@@ -94,6 +100,7 @@ def view_order(points: Points, skeleton: Skeleton, observer: bool) -> Order:
     The order is its own inverse: the joint shown as `j` is stored as `order[j]`, and the reverse.
     """
     arms, legs = flips(points, skeleton)
+    observer = observer and can_face(skeleton)
     return swap_order(skeleton, observer and not arms, observer and not legs)
 
 

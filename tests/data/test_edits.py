@@ -49,3 +49,7 @@ def test_only_a_labelled_joint_is_occluded(standing):
     hidden = edits.set_occluded(standing(), 3, True)
     assert hidden.occluded[3]
     assert not edits.set_occluded(edits.clear_joint(hidden, 3), 3, True).occluded[3]
+
+
+def test_the_joints_of_a_moved_pose_count_as_placed(standing):
+    assert set(edits.move_pose(standing(), 1, 0).origins) == {Origin.PLACED}

@@ -91,3 +91,8 @@ def test_the_rule_is_idempotent_and_a_view_is_its_own_inverse(points):
     order = sides.view_order(points, SKELETON, observer=True)
     assert (sides.facing_camera(once, SKELETON) == once).all()
     assert (points[order][order] == points).all()
+
+
+def test_a_skeleton_without_shoulders_or_hips_is_shown_as_stored():
+    dress = Skeleton("dress", ("collar", "left_cuff", "right_cuff"), (-1, 0, 0))
+    assert sides.view_order(np.eye(3, 2), dress, observer=True).tolist() == [0, 1, 2]

@@ -3,9 +3,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from posestudio.document.editor import describe_sides
 from PySide6.QtCore import QPointF
 
-from posecore.data.formats import read_labels
-from posecore.data.labels import Status
-from posecore.data.pose import Origin
+from posecore.data.formats import read_labels, write_labels
+from posecore.data.labels import LabelledPhoto, LabelSet, Status
+from posecore.data.pose import Origin, Pose
+from posecore.data.skeleton import Skeleton
 
 NOSE, LEFT_SHOULDER, RIGHT_SHOULDER, LEFT_HIP, RIGHT_HIP, LEFT_ELBOW, LEFT_WRIST = range(7)
 ARMS, LEGS = [1, 2, 5, 6, 7, 8], [3, 4, 9, 10, 11, 12]
@@ -140,8 +141,37 @@ def test_nudges_undo_as_one_step(labelled):
 
 def test_a_pose_can_be_labelled_without_a_mouse(user, folder):
     user.open(folder)
-    user.press("Up", "S", "Shift+Left")
+    user.press("Ctrl+Up", "S", "Shift+Left")
     assert_array_equal(user.editor.shown.points[:2], [(240, 319), (230, 319)])
+
+
+def test_plain_arrows_browse_labelled_and_unlabelled_photos_and_change_nothing(labelled):
+    steps, visited = len(labelled.session.document.done), []
+    for key in ("Right", "Down", "Left", "Up"):
+        labelled.press(key)
+        visited.append(labelled.editor.name)
+    labelled.press("1", "S", "Right")
+    assert [*visited, labelled.editor.name] == ["a2.jpg", "a10.jpg", "a2.jpg", "a1.jpg", "a2.jpg"]
+    assert len(labelled.session.document.done) == steps
+
+
+def test_arrows_with_a_modifier_move_the_whole_pose(labelled):
+    before = labelled.editor.shown.points
+    labelled.press("Ctrl+Right", "Shift+Down")
+    assert_allclose(labelled.editor.shown.points - before, np.tile((1, 10), (13, 1)))
+
+
+def test_a_skeleton_without_a_torso_shows_its_stored_names_and_has_no_facing(user, folder):
+    dress = Skeleton("dress", ("collar", "left_cuff", "right_cuff"), (-1, 0, 0))
+    points = np.array([(240.0, 100), (100, 300), (380, 300)])
+    write_labels(LabelSet(dress, [LabelledPhoto(folder / "a1.jpg", [Pose(points)])]), folder / "labels.json")
+    user.open(folder)
+    assert_array_equal(user.editor.shown.points, points)
+    assert not any(user.window.commands[name].isEnabled() for name in ("observer", "front", "back"))
+    user.press("D")
+    user.click_through(points)
+    assert_allclose(user.editor.pose.points, points, atol=A_CLICK)
+    assert not user.editor.pose.sides_assumed
 
 
 def test_the_whole_pose_moves(labelled, as_seen):
