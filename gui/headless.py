@@ -3,17 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from posecore.estimator import Estimator
-from posecore.model_file import load_model
-from posecore.warmup import compile_kernels, kernels_are_cached
-
 from posecore.cli.terminal import progress_bars, say
 from posecore.data.files import naming_errors
 from posecore.data.formats import read_labels
-from posecore.data.photos import find_photos, is_photo, load_photo
+from posecore.data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo
 from posecore.demo import demo_folder
 from posecore.errors import PoseError
+from posecore.estimator import Estimator
+from posecore.model_file import load_model
 from posecore.overlay import draw_stages, save_picture
+from posecore.warmup import compile_kernels, kernels_are_cached
 
 
 def write_overlay(source: Path | None, model: Path | None) -> int:
@@ -26,7 +25,7 @@ def write_overlay(source: Path | None, model: Path | None) -> int:
             with progress_bars() as progress:
                 compile_kernels(progress)
         estimate = Estimator(loaded).estimate(photo)
-        target = _claim(f"{path.stem}-overlay")
+        target = _claim(path.name)
         save_picture(draw_stages(photo, estimate), target)
     except PoseError as error:
         say(str(error))
@@ -51,7 +50,7 @@ def _claim(stem: str) -> Path:
     """Create a file in the working folder, under a name that was free."""
     number = 1
     while True:
-        path = Path.cwd() / f"{stem}{f'-{number}' if number > 1 else ''}.png"
+        path = Path.cwd() / f"{stem}{f'-{number}' if number > 1 else ''}{OVERLAY_SUFFIX}"
         with naming_errors(path), suppress(FileExistsError):
             path.touch(exist_ok=False)
             return path

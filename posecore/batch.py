@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import numpy as np
 from .data.files import absolute, read_json, write_atomically
 from .data.formats import read_labels, write_labels
 from .data.labels import LabelledPhoto, LabelSet
-from .data.photos import find_photos, is_photo, load_photo, photo_size
+from .data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo, photo_size
 from .errors import PoseError
 from .estimator import Estimator
 from .model import Model
@@ -28,7 +28,7 @@ from .progress import Progress, no_progress
 from .results import Estimate
 from .warmup import compile_kernels, kernels_are_cached
 
-OVERLAY_SUFFIX, MAPS_SUFFIX = ".overlay.jpg", ".maps.npz"
+MAPS_SUFFIX = ".maps.npz"
 MAX_NAME_BYTES = 230
 """Leaves room for a suffix within the 255 that file systems allow."""
 
@@ -94,7 +94,8 @@ def predict(
             save_maps(estimate, map_files[path])
         if each:
             each(path, estimate)
-        return LabelledPhoto(path, estimate.poses, size=(pixels.shape[1], pixels.shape[0]))
+        poses = [replace(pose, suggested=True) for pose in estimate.poses]
+        return LabelledPhoto(path, poses, size=(pixels.shape[1], pixels.shape[0]))
 
     finished, reporting = itertools.count(1), threading.Lock()
 
@@ -127,12 +128,12 @@ def collect_photos(given: list[Path]) -> tuple[list[Path], list[Path], list[str]
     notes = []
     for path in given:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            photos += [photo for photo in find_photos(path) if not photo.name.endswith(OVERLAY_SUFFIX)]
+            photos += find_photos(path)
         elif is_photo(path.name) or not os.path.lexists(path) or _opens_as_photo(path):
             photos.append(path)
         else:
             try:
-                labels = read_labels(path)
+                labels = read_labels(path, suggestions=True)
             except PoseError as error:
                 if len(given) == 1:
                     raise

@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from posecore import overlay
 from posecore.data.formats import LABEL_SUFFIXES, read_labels, write_labels
+from posecore.data.formats.detection import POSE_SUFFIX
 from posecore.data.importing import ImportPlan, plan_import
 from posecore.data.labels import LabelSet, counted
+from posecore.data.photos import OVERLAY_SUFFIX
 from posecore.errors import PoseError
 from posecore.progress import Progress
 
@@ -40,7 +42,7 @@ class Exchange:
 
         def job(progress: Progress) -> ImportPlan:
             document.settle()
-            return plan_import(document.store, read_labels(path, progress=progress))
+            return plan_import(document.store, read_labels(path, suggestions=True, progress=progress))
 
         self._curtain.run("Reading labels", job, self.offer_import)
 
@@ -100,7 +102,7 @@ class Exchange:
         if editor is None or not editor.photo.poses:
             raise PoseError("This photo has no pose to save yet. Press E to estimate one.")
         photo = editor.photo
-        suggestion = photo.path.with_name(f"{photo.path.stem}-pose.json")
+        suggestion = photo.path.with_name(photo.path.name + POSE_SUFFIX)
         if path := prompts.file_to_save(
             self._window, "Save the pose", suggestion, {"COCO keypoints": (".json",)}
         ):
@@ -113,9 +115,9 @@ class Exchange:
         editor, picture, display = self._session.editor, self._session.pictures.current, self._session.display
         if editor is None or picture is None:
             return
-        suggestion = picture.path.with_name(f"{picture.path.stem}-overlay.png")
+        suggestion = picture.path.with_name(picture.path.name + OVERLAY_SUFFIX)
         path = prompts.file_to_save(
-            self._window, "Save the overlay", suggestion, {"Pictures": (".png", ".jpg")}
+            self._window, "Save the overlay", suggestion, {"Pictures": (".jpg", ".png")}
         )
         if path is None:
             return

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from posecore.data.formats import FORMATS
+from posecore.data.formats.detection import EXPORT_MARK
 from posecore.data.formats.exporting import export_path
 from posecore.data.labels import Status, counted
 
@@ -77,7 +78,8 @@ class ExportDialog(QDialog):
         name = self.format.currentData()
         suffix = FORMATS[name].suffix
         base = self._folder / f"labels-{name}" if suffix else Path(f"{self._folder}-{name}")
-        names = (Path(f"{base}{f'-{number}' if number > 1 else ''}{suffix or ''}") for number in count(1))
+        ending = EXPORT_MARK + suffix if suffix else ""
+        names = (Path(f"{base}{f'-{number}' if number > 1 else ''}{ending}") for number in count(1))
         self.target.setText(str(next(path for path in names if not path.exists())))
         self._kind.setText("File" if suffix else "New folder")
         is_fixed = name == "fashionpose"

@@ -28,7 +28,7 @@ def convert(
         typer.Option(metavar="WxH", help="The size of the photos, for YOLO labels whose photos are missing."),
     ] = None,
     suggestions: Annotated[
-        bool, typer.Option("--suggestions", help="Also write a labelled folder's unaccepted suggestions.")
+        bool, typer.Option("--suggestions", help="Also write estimates that nobody has accepted.")
     ] = False,
 ) -> None:
     """Convert labels to another format, and say what it could not hold."""

@@ -13,7 +13,7 @@ from ..errors import PoseError
 from .files import is_file, path_key, relative_path
 from .labels import LabelledPhoto, LabelSet, counted
 from .photos import content_hash, photo_size
-from .pose import Pose, match_pose
+from .pose import match_pose
 from .skeleton import Skeleton
 from .store import Edit, LabelStore
 from .store.identity import glance
@@ -60,7 +60,7 @@ def plan_import(store: LabelStore, labels: LabelSet) -> ImportPlan:
         plan.notes.append(f"This folder's skeleton has no {', '.join(lost)}; those joints are left out.")
     for name, photo in _by_name(store, labels, plan.notes).items():
         ours = store.get(name)
-        poses = [_as_imported(match_pose(pose, labels.skeleton, skeleton)) for pose in photo.poses]
+        poses = [match_pose(pose, labels.skeleton, skeleton) for pose in photo.poses]
         theirs = replace(
             ours, poses=poses, nobody=photo.nobody and not poses, split=photo.split or ours.split
         )
@@ -87,12 +87,6 @@ def source_hashes(store: LabelStore, labels: LabelSet) -> dict[str, str]:
         for source in labels.sources
         if source.exists()
     }
-
-
-def _as_imported(pose: Pose) -> Pose:
-    """What a model wrote stays a suggestion, in whatever file it arrives."""
-    estimated = pose.confidences is not None or pose.score not in (None, 1)  # Some tools score labels 1.
-    return replace(pose, suggested=True) if estimated else pose
 
 
 def _same_labels(ours: LabelledPhoto, theirs: LabelledPhoto) -> bool:

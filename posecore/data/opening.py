@@ -8,10 +8,11 @@ from ..errors import PoseError
 from ..progress import Progress, no_progress
 from .files import absolute, is_file, naming_errors
 from .formats import read_label_file
-from .formats.detection import label_sources, sniff, store_for
+from .formats.detection import POSE_SUFFIX, label_sources, sniff, sources_near, store_for
+from .formats.loading import unimported_notes
 from .importing import ImportPlan, plan_import, source_hashes
 from .labels import LabelSet
-from .photos import is_photo, photo_names
+from .photos import is_overlay, is_photo, photo_names
 from .store import STORE_NAME, LabelStore, existing_store
 
 
@@ -34,50 +35,81 @@ def open_labels(
     with naming_errors(path):
         path.stat()
         notes: list[str] = []
-        labels, subfolders = None, True
-        if _is_one_of_a_set(path):  # Opened alone, its first edit would make a store without the rest.
+        if is_photo(path.name) and is_overlay(path.name):
+            raise PoseError(f"{path}: is a saved overlay; open the photo that it was drawn on")
+        if sniff(path) == "labelme":  # Opened alone, its first edit would make a store without the rest.
             path = path.parent
+        chosen = None
         if path.is_dir():
-            folder, labels = _folder_and_labels(path, notes, progress)
-        elif is_photo(path.name) or path.name == STORE_NAME:
-            folder, subfolders = path.parent, path.name == STORE_NAME
+            folder, own = _folder_and_labels(path, notes, progress)
+        elif path.name == STORE_NAME:
+            folder, own = path.parent, None
+        elif is_photo(path.name):
+            folder = _folder_of_photo(path)
+            own = _labels_near(folder, notes, progress)
         else:
-            labels = read_label_file(path, progress=progress)
-            folder = _photo_folder(labels, path.parent)
+            chosen = read_label_file(path, suggestions=True, progress=progress)
+            folder = _photo_folder(chosen, path.parent)
+            # A saved pose or a file of estimates adds to the folder's labels.
+            is_extra = path.name.endswith(POSE_SUFFIX) or not any(photo.accepted for photo in chosen.photos)
+            own = _labels_near(folder, notes, progress) if is_extra else None
+        subfolders = not is_photo(path.name) or path.is_dir() or folder != path.parent
+        label_sets = [labels for labels in (own, chosen) if labels]
         if current and current.folder == folder.resolve():
             current.subfolders |= subfolders
-            return _with_labels(Opened(current, notes + current.rescan(progress)), labels)
+            return _with_labels(Opened(current, notes + current.rescan(progress)), label_sets)
         store = LabelStore(folder, subfolders, progress)
         try:
-            return _with_labels(Opened(store, notes + store.notes + _other_stores(store)), labels)
+            opened = _with_labels(Opened(store, notes + store.notes + _other_stores(store)), label_sets)
+            if existing_store(store.folder) and not opened.pending:
+                opened.notes += unimported_notes(store)
+            return opened
         except BaseException:
             store.close()
             raise
 
 
-def _is_one_of_a_set(path: Path) -> bool:
-    """A labelme file, or a photo with its labelme or YOLO file beside it."""
-    files = [path.with_suffix(".json"), path.with_suffix(".txt")] if is_photo(path.name) else []
-    return sniff(path) == "labelme" or any(sniff(file) in ("labelme", "yolo") for file in files)
+def _folder_of_photo(photo: Path) -> Path:
+    """A photo in a data set's `images/train` belongs to `images`."""
+    folder, above = photo.parent, photo.parent.parent
+    if above.name != "images" or existing_store(folder) or sources_near(folder):
+        return folder
+    return above if existing_store(above) or sources_near(above) else folder
+
+
+def _labels_near(folder: Path, notes: list[str], progress: Progress) -> LabelSet | None:
+    """The labels that a first store in `folder` must start with, since it takes their file's place."""
+    if store_for(folder) or (folder.name == "images" and existing_store(folder.parent)):
+        return None
+    labels = _read_sole(sources_near(folder), notes, progress)
+    photos = labels.photos if labels else []
+    return labels if any(absolute(photo.path).is_relative_to(folder) for photo in photos) else None
 
 
 def _folder_and_labels(folder: Path, notes: list[str], progress: Progress) -> tuple[Path, LabelSet | None]:
     if existing_store(folder):
         return folder, None
     sources = label_sources(folder)
+    if folder.name == "images" and any(source.parent != folder != source for source in sources_near(folder)):
+        return folder, _labels_near(folder, notes, progress)
     if len(sources) > 1 and store_for(folder):
         return folder / "images", None
-    if len(sources) > 1:
-        notes.append(f"To see labels, open or import one of {', '.join(file.name for file in sources[:6])}.")
-    if len(sources) != 1:
-        return folder, None
-    try:
-        labels = read_label_file(sources[0], progress=progress)
-    except PoseError as error:  # The photos are still worth opening.
-        notes.append(f"Labels not loaded: {error}")
+    if (labels := _read_sole(sources, notes, progress)) is None:
         return folder, None
     photos = _photo_folder(labels, folder)
     return (photos if photos == folder / "images" or not photo_names(folder) else folder), labels
+
+
+def _read_sole(sources: list[Path], notes: list[str], progress: Progress) -> LabelSet | None:
+    if len(sources) > 1:
+        notes.append(f"To see labels, open or import one of {', '.join(file.name for file in sources[:6])}.")
+    if len(sources) != 1:
+        return None
+    try:
+        return read_label_file(sources[0], suggestions=True, progress=progress)
+    except PoseError as error:  # The photos are still worth opening.
+        notes.append(f"Labels not loaded: {error}")
+        return None
 
 
 def _photo_folder(labels: LabelSet, beside: Path) -> Path:
@@ -101,19 +133,18 @@ def _photo_folder(labels: LabelSet, beside: Path) -> Path:
     return beside if common.is_relative_to(beside) else common
 
 
-def _with_labels(opened: Opened, labels: LabelSet | None) -> Opened:
-    if labels is None:
-        return opened
+def _with_labels(opened: Opened, label_sets: list[LabelSet]) -> Opened:
     store = opened.store
-    sources = source_hashes(store, labels)
-    if all(store.imported.get(name) == digest for name, digest in sources.items()):
-        return opened  # The store has this very file, and the user's corrections to it.
-    plan = plan_import(store, labels)
-    if not existing_store(store.folder) and not store.posed():
-        store.apply(plan.edit(), commit=False)
-        opened.notes += plan.notes
-    elif plan.new or plan.conflicts:
-        opened.pending = plan
+    is_new = not existing_store(store.folder) and not store.posed()
+    for labels in label_sets:
+        if all(store.imported.get(name) == digest for name, digest in source_hashes(store, labels).items()):
+            continue  # The store has this very file, and the user's corrections to it.
+        plan = plan_import(store, labels)
+        if is_new and not plan.conflicts:
+            store.apply(plan.edit(), commit=False)
+            opened.notes += plan.notes
+        elif plan.new or plan.conflicts:
+            opened.pending = plan
     return opened
 
 
@@ -122,5 +153,6 @@ def _other_stores(store: LabelStore) -> list[str]:
     if existing_store(store.folder):
         return []
     below = {store.folder / folder for folder in {name.rpartition("/")[0] for name in store.names} if folder}
+    below.add(store.folder / "images")
     others = [folder for folder in (*store.folder.parents, *sorted(below)) if is_file(folder / STORE_NAME)]
     return [f"{other} has labels of its own; open that folder to see them." for other in others[:3]]

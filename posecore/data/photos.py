@@ -18,6 +18,7 @@ from ..errors import PoseError
 
 HEIC_SUFFIXES = (".heic", ".heif")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", *HEIC_SUFFIXES)
+OVERLAY_SUFFIX = ".overlay.jpg"
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
 
@@ -74,15 +75,21 @@ def is_photo(name: str) -> bool:
     return name.lower().endswith(PHOTO_SUFFIXES)
 
 
+def is_overlay(name: str) -> bool:
+    """A picture with a pose drawn on it, in whichever format it was saved."""
+    return name.lower().rpartition(".")[0].endswith(OVERLAY_SUFFIX.removesuffix(".jpg"))
+
+
 def find_photos(folder: Path | str) -> list[Path]:
-    """The photos in a folder and its subfolders, in natural order."""
+    """The photos in a folder and its subfolders, in natural order. Overlays are passed over."""
     root = Path(folder)
     return [root / name for name in photo_names(root)]
 
 
 def photo_names(folder: Path, subfolders: bool = True) -> list[str]:
     """`find_photos` as relative paths with forward slashes, which are much cheaper to make."""
-    return sorted(filter(is_photo, visible_files(folder, subfolders)), key=natural_key)
+    names = (name for name in visible_files(folder, subfolders) if is_photo(name) and not is_overlay(name))
+    return sorted(names, key=natural_key)
 
 
 def visible_files(folder: Path, subfolders: bool = True) -> list[str]:

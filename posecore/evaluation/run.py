@@ -44,7 +44,8 @@ def evaluate(
     photos = [photo for photo in held_out if can_be_scored(photo, truth.skeleton)]
     if not photos:
         name = "the labels" if isinstance(labels, LabelSet) else labels
-        raise PoseError(f"{name}: nothing to score, as no person has both shoulders and both hips labelled")
+        cause = f"{name}: nothing to score, as no person has both shoulders and both hips labelled"
+        raise PoseError(". ".join([cause, *notes[-1:]]))
     if plots is not None:
         check_folder(Path(plots))
         check_not_inputs(plot_files(Path(plots)), (photo.path for photo in truth.photos))
@@ -55,7 +56,7 @@ def evaluate(
     if predictions is None:
         predicted, failures, learnt_from = _run_model(model, photos, upper_body, by_stage, progress)
     else:
-        predicted = _label_set(predictions)
+        predicted = _label_set(predictions, suggestions=True)
     # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
     paths = [photo.path for photo in truth.photos]
     by_path = dict(zip(paths, match_photos(paths, predicted.photos), strict=True))
@@ -101,8 +102,8 @@ def _score(pairs: Pairs) -> Stage:
     return Stage(pck(pairs) | pcp(pairs) | pcp(pairs, loose=True), accuracy_curves(pairs))
 
 
-def _label_set(source: LabelSet | Path | str) -> LabelSet:
-    return source if isinstance(source, LabelSet) else read_labels(Path(source))
+def _label_set(source: LabelSet | Path | str, suggestions: bool = False) -> LabelSet:
+    return source if isinstance(source, LabelSet) else read_labels(source, suggestions=suggestions)
 
 
 def _held_out(labels: LabelSet, notes: list[str]) -> list[LabelledPhoto]:

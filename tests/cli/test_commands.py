@@ -131,3 +131,13 @@ def test_training_shows_a_bar_and_ctrl_c_stops_it_cleanly(folder):
 def hear_ctrl_c():
     """A test run in the background would pass on its own deafness to the signal."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_estimates_are_not_trained_on_and_are_converted_only_on_request(posecore, folder):
+    (folder / "labels.json").unlink()
+    assert posecore("predict", "figure_01.jpg", "--out", "poses.json").returncode == 0
+    assert posecore("train", ".", "--out", "../m.posemodel").returncode == 1
+    convert = ("convert", ".", "../out.json", "--to", "coco")
+    said = posecore(*convert).stderr
+    assert "Left out 1 unaccepted suggestion" in said and "Converted 0 people" in said
+    assert "Converted 1 person" in posecore(*convert, "--suggestions").stderr

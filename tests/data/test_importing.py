@@ -40,7 +40,7 @@ def test_imported_estimates_are_suggestions_and_replace_no_label(store, labels, 
     for photo in labels.photos:
         photo.poses = [replace(photo.poses[0], score=0.5, confidences=np.ones(13))]
     write_labels(labels, tmp_path / "predictions.json")
-    plan = plan_import(store, read_labels(tmp_path / "predictions.json"))
+    plan = plan_import(store, read_labels(tmp_path / "predictions.json", suggestions=True))
     assert (plan.conflicts, list(plan.new)) == ([], ["3.jpg"])
     assert plan.new["3.jpg"].status is Status.SUGGESTED
 
@@ -138,3 +138,86 @@ def test_one_labelme_file_or_photo_opens_its_whole_set(labels, tmp_path, name):
         write_labels(store.labels(), tmp_path / "set/all.json")
         with pytest.raises(PoseError, match="read from here"):
             write_labels(store.labels(), tmp_path / "set/1.json")
+
+
+def estimates_of(labels):
+    photos = [replace(photo, poses=[replace(photo.poses[0], score=0.5)]) for photo in labels.photos]
+    return replace(labels, photos=photos)
+
+
+def tag_one(path):
+    with open_labels(path).store as store:
+        store.apply(Edit({store.names[0]: replace(store.get(store.names[0]), split="test")}))
+
+
+def people_in(path, **options):
+    return sum(len(photo.poses) for photo in read_labels(path, **options).photos)
+
+
+@pytest.mark.parametrize("to", FORMATS)
+@pytest.mark.parametrize("opened", ["photo", "its folder"])
+def test_an_edit_after_opening_a_photo_or_its_folder_keeps_the_sets_labels(labels, folder, to, opened):
+    root = folder if FORMATS[to].suffix else folder.with_name("set")
+    write_labels(labels, root, to)
+    photo = min(root.rglob("*.jpg"))
+    tag_one(photo if opened == "photo" else photo.parent)
+    assert people_in(root) == 3
+
+
+@pytest.mark.parametrize("name", ["poses.json", "1.jpg.pose.json"])
+def test_estimates_and_saved_poses_never_take_the_place_of_a_label_file(labels, folder, name):
+    write_labels(labels, folder)
+    one = replace(labels, photos=labels.photos[:1])
+    write_labels(estimates_of(one) if name == "poses.json" else one, folder / name)
+    assert people_in(folder) == 3
+    tag_one(folder / name)
+    assert people_in(folder) == 3
+
+
+def test_a_photo_opens_without_a_label_file_about_other_photos(labels, save_photo, tmp_path):
+    write_labels(labels, tmp_path / "downloads/labels.json")
+    with open_labels(save_photo(tmp_path / "downloads/me.jpg", 9)).store as store:
+        assert store.names == ["me.jpg"]
+
+
+def test_a_label_file_is_named_for_as_long_as_the_store_lacks_its_labels(store, labels, folder):
+    write_labels(store.labels(), folder / "export.json")
+    write_labels(labels, folder / "theirs.json")
+    store.close()
+    opened = open_labels(folder)
+    with opened.store as reopened:
+        for (note,) in (opened.notes, read_labels(folder).notes):
+            assert f"1 photo in {folder / 'theirs.json'}, which was never imported" in note
+        reopened.apply(plan_import(reopened, read_labels(folder / "theirs.json")).edit())
+    assert read_labels(folder).notes == []
+
+
+def test_estimates_in_a_file_are_read_only_on_request(labels, folder):
+    write_labels(estimates_of(labels), folder / "poses.json")
+    assert (people_in(folder), people_in(folder, suggestions=True)) == (0, 3)
+    assert read_labels(folder).notes == ["Left out 3 unaccepted suggestions in poses.json."]
+    with open_labels(folder).store as store:
+        assert store.counts() == {Status.SUGGESTED: 3}
+
+
+def test_an_exported_suggestion_without_a_score_is_still_a_suggestion(labels, folder):
+    labels.photos[0].poses = [replace(labels.photos[0].poses[0], suggested=True)]
+    write_labels(labels, folder)
+    assert people_in(folder) == 2
+
+
+def test_overlays_are_not_photos_to_label(folder, save_photo):
+    for name in ("1.jpg.overlay.jpg", "1.jpg.overlay.png"):
+        with pytest.raises(PoseError, match="saved overlay"):
+            open_labels(save_photo(folder / name))
+    with open_labels(folder).store as store:
+        assert store.names == ["1.jpg", "2.jpg", "3.jpg"]
+
+
+def test_an_export_and_a_table_of_estimates_yield_to_the_label_file(labels, folder):
+    table = folder / "estimates.csv"
+    table.write_text("scorer,m,m,m\nbodyparts,nose,nose,nose\ncoords,x,y,likelihood\n1.jpg,5,6,0.9\n")
+    assert (people_in(table), people_in(table, suggestions=True)) == (0, 1)
+    write_labels(labels, folder)
+    write_labels(labels, folder / "labels-coco.export.json")
+    assert read_labels(folder).sources == [folder / "labels.json"]

@@ -94,7 +94,7 @@ class User:
         self.wait()
 
     def answer(self, reply):
-        """Have `reply` deal with the next modal dialog. A path is typed into a file dialog."""
+        """Have `reply` deal with the next modal dialog. A file dialog gets a path, or None for its own."""
 
         def respond():
             dialog = QApplication.activeModalWidget()
@@ -102,7 +102,8 @@ class User:
                 return
             timer.stop()
             if isinstance(dialog, QFileDialog):
-                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(reply))
+                if reply is not None:
+                    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(reply))
                 dialog.accept()
             else:
                 reply(dialog)

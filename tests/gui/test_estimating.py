@@ -102,8 +102,22 @@ def test_the_overlay_and_the_pose_are_saved(estimated, folder, tmp_path):
         estimated.activate()
     stages = np.hsplit(load_photo(tmp_path / "overlay.png"), 3)
     assert all((stage != load_photo(folder / "a1.jpg")).any() for stage in stages)
-    saved = read_labels(tmp_path / "pose.json").photos[0].poses[0]
+    saved = read_labels(tmp_path / "pose.json", suggestions=True).photos[0].poses[0]
     assert_allclose(saved.points, estimated.editor.pose.points, atol=0.01)
+
+
+def test_saving_under_the_offered_names_leaves_the_folder_as_it_opens(user, demo_labels, tmp_path):
+    folder = shutil.copytree(demo_labels.parent, tmp_path / "demo")
+    user.open(folder)
+    for key in ("Ctrl+J", "Ctrl+Shift+S"):
+        user.answer(None)
+        user.press(key)
+        user.activate()
+    assert len(list(folder.glob("figure_01.jpg.*"))) == 2
+    user.press("Ctrl+W")
+    user.open(folder)
+    assert user.window.browser.count.text() == "24 of 24 done"
+    assert len(read_labels(folder).photos) == 24
 
 
 def test_another_model_is_opened_and_a_broken_one_changes_nothing(estimated, tmp_path):
@@ -134,12 +148,12 @@ def run_without_display(*arguments, cwd, **variables):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_without_a_display_the_overlay_is_written_but_over_no_file(folder):
-    shutil.copy(folder / "b.jpg", folder / "a1-overlay.png")
+    shutil.copy(folder / "b.jpg", folder / "a1.jpg.overlay.jpg")
     result = run_without_display("a1.jpg", cwd=folder)
     assert result.returncode == 0 and "no display" in result.stderr
-    assert photo_size(folder / "a1-overlay-2.png") == (3 * 480, 640)
-    assert (folder / "a1-overlay.png").read_bytes() == (folder / "b.jpg").read_bytes()
+    assert photo_size(folder / "a1.jpg-2.overlay.jpg") == (3 * 480, 640)
+    assert (folder / "a1.jpg.overlay.jpg").read_bytes() == (folder / "b.jpg").read_bytes()
     assert run_without_display(cwd=folder, WAYLAND_DISPLAY=str(folder / "gone")).returncode == 0
-    assert (folder / "figure_01-overlay.png").exists()
+    assert (folder / "figure_01.jpg.overlay.jpg").exists()
     result = run_without_display("absent.jpg", cwd=folder)
     assert result.returncode == 1 and "absent.jpg" in result.stderr and "Traceback" not in result.stderr

@@ -1,12 +1,15 @@
 """COCO keypoints."""
 
 import json
+import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...errors import PoseError
 from ..files import read_json, relative_path, write_atomically
 from ..labels import LabelledPhoto, LabelSet, counted, split_named
 from ..pose import Pose, bounding_box, match_pose
@@ -26,6 +29,8 @@ from .writing import Export, size_of
 OCCLUDED, VISIBLE = 1, 2
 AREA_OF_BOX = 0.53
 """The usual stand-in for the area of a person's outline."""
+_TAIL_BYTES = 1 << 16
+_SIGNS_OF_NO_LABELS = re.compile(rb'"(score|keypoint_scores|suggested)"|"annotations"\s*:\s*\[\s*\]')
 
 
 def read(source: Source) -> LabelSet:
@@ -55,6 +60,19 @@ def read(source: Source) -> LabelSet:
         if count:
             notes.append(f"Left out {counted(count, 'annotation')} {why}.")
     return LabelSet(skeleton, list(photos.values()), notes)
+
+
+def lacks_labels(path: Path) -> bool:
+    """Whether the file has only estimates, or nobody at all. Its end spares parsing most label files."""
+    with suppress(PoseError, OSError, ValueError, TypeError, LookupError, AttributeError):
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            if not _SIGNS_OF_NO_LABELS.search(file.read()):
+                return False
+        data = read_json(path)
+        nobody = any(image.get("nobody") for image in data["images"])
+        return not nobody and all(map(_is_suggestion, data["annotations"]))
+    return False
 
 
 def write(export: Export) -> None:
@@ -137,6 +155,12 @@ def _read_categories(
     return skeleton, alike
 
 
+def _is_suggestion(annotation: dict[str, Any]) -> bool:
+    """What a model wrote is no label until someone accepts it. Some tools score their labels 1."""
+    score, confidences, suggested = map(annotation.get, ("score", "keypoint_scores", "suggested"))
+    return suggested is True or confidences is not None or (score is not None and number(score) != 1)
+
+
 def _read_pose(annotation: dict[str, Any], joints: int) -> Pose:
     rows = np.array(annotation.get("keypoints") or [0] * (3 * joints), float)
     if rows.size != 3 * joints:
@@ -150,6 +174,7 @@ def _read_pose(annotation: dict[str, Any], joints: int) -> Pose:
     return Pose(
         points,
         sides_assumed=annotation.get("sides_assumed") is True,
+        suggested=_is_suggestion(annotation),
         score=None if score is None else number(score),
         confidences=None if confidences is None else np.array(confidences, float).reshape(joints),
         occluded=labelled & (rows[:, 2] == OCCLUDED),
@@ -174,6 +199,7 @@ def _annotation(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None) ->
         "score": pose.score,
         "keypoint_scores": None if pose.confidences is None else np.nan_to_num(pose.confidences).tolist(),
         "sides_assumed": bool(pose.sides_assumed) or None,
+        "suggested": pose.suggested or None,
         "outside": np.flatnonzero(pose.outside).tolist() or None,
     }
     return {key: value for key, value in annotation.items() if value is not None}

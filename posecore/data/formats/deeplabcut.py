@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
@@ -31,6 +32,7 @@ def read(source: Source) -> LabelSet:
     first, width = min(min(axes.values()) for axes in columns.values()), len(headers["coords"][1])
     skeleton = infer_skeleton(distinct_joints(joint for _, joint in columns))
     mark = decimal_mark((cell for _, cells in body for cell in cells[first:]), separator)
+    is_estimated = "likelihood" in headers["coords"][1]
     names, poses, count = [], [], 0
     for line_number, cells in body:
         with blaming(source.path, f"line {line_number}"):
@@ -41,9 +43,9 @@ def read(source: Source) -> LabelSet:
             people = _read_people(cells, columns, mark)
             check_count(count := count + len(people), len(skeleton))
             names.append("/".join(filter(None, cells[:first])))
-            poses.append([person.pose(skeleton) for person in people])
+            poses.append([replace(person.pose(skeleton), suggested=is_estimated) for person in people])
     paths = source.locate(names, _project(source.folder), (source.folder,))
-    notes = ["The likelihood columns are left out."] if "likelihood" in headers["coords"][1] else []
+    notes = ["The file has likelihood columns, so its people are estimates."] if is_estimated else []
     return LabelSet(skeleton, [LabelledPhoto(*photo) for photo in zip(paths, poses, strict=True)], notes)
 
 

@@ -1,6 +1,7 @@
 """Telling which format a file is, and which labels a folder means."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -8,9 +9,14 @@ from ...errors import PoseError
 from ..files import is_file
 from ..photos import natural_key, visible_files
 from ..store import existing_store
+from . import coco
 from .registry import LABEL_SUFFIXES
 
 STORE = "store"
+POSE_SUFFIX = ".pose.json"
+"""One photo's people, saved from the window. Such a file never stands for its folder."""
+EXPORT_MARK = ".export"
+"""Before the suffix, in the name that the window offers for an export."""
 _HEAD_BYTES = 1 << 16
 _MOST_SNIFFED = 20
 _SIGNS = {
@@ -41,25 +47,57 @@ def store_for(folder: Path) -> Path | None:
     return existing_store(folder) or existing_store(folder / "images")
 
 
-def label_sources(folder: Path) -> list[Path]:
-    """The label files that a folder may mean, or the folder itself for formats with a file a photo."""
-    names = [
-        name for name in visible_files(folder, subfolders=False) if name.lower().endswith(LABEL_SUFFIXES)
-    ]
+def label_sources(folder: Path, subfolders: bool = True) -> list[Path]:
+    """The label files that a folder may mean, or the folder itself for formats with a file a photo.
+
+    Files of estimates and the window's exports count only where there is nothing else.
+    """
+    names = _label_names(folder, subfolders=False)
     for usual in ("joints.mat", "labels.mat", "jointsoc.mat"):
         if found := [folder / name for name in names if name.lower() == usual]:
             return found[:1]
     formats = {folder / name: sniff(folder / name) for name in sorted(names, key=natural_key)[:_MOST_SNIFFED]}
     if {"labelme", "yolo"} & set(formats.values()):
         return [folder]
-    if files := [file for file, name in formats.items() if name not in (None, STORE)]:
-        return files
-    return [folder] if _folder_format(folder) else []
+    files = [file for file, name in formats.items() if name not in (None, STORE)]
+    if labels := _foremost(files):
+        return labels
+    return [folder] if subfolders and _folder_format(folder) else files
+
+
+def sources_near(folder: Path) -> list[Path]:
+    """The label files for a folder's photos: its own, and for `images` those of the data set above it.
+
+    The folder may be a whole home, so its subfolders are not searched.
+    """
+    sources = label_sources(folder, subfolders=False)
+    if folder.name == "images":
+        with suppress(PoseError, OSError):
+            sources += label_sources(folder.parent, subfolders=(folder.parent / "labels").is_dir())
+    return _foremost(sources) or sources
+
+
+def _foremost(files: list[Path]) -> list[Path]:
+    return [file for file in files if not (file.stem.endswith(EXPORT_MARK) or _lacks_labels(file))]
+
+
+def _lacks_labels(file: Path) -> bool:
+    if (name := sniff(file)) == "deeplabcut":
+        return re.search(rb"(?im)^.{0,99}\bcoords\b.*\blikelihood\b", _head(file)) is not None
+    return name == "coco" and coco.lacks_labels(file)
+
+
+def _label_names(folder: Path, subfolders: bool) -> list[str]:
+    return [
+        name
+        for name in visible_files(folder, subfolders)
+        if name.lower().endswith(LABEL_SUFFIXES) and not name.lower().endswith(POSE_SUFFIX)
+    ]
 
 
 def _folder_format(folder: Path) -> str | None:
     """labelme or YOLO, if the folder or its subfolders hold their files."""
-    names = visible_files(folder)
+    names = _label_names(folder, subfolders=True)
     for name, suffixes in (("labelme", (".json",)), ("yolo", (".yaml", ".yml")), ("yolo", (".txt",))):
         files = (folder / file for file in names if file.lower().endswith(suffixes))
         if name in map(sniff, islice(files, _MOST_SNIFFED)):
@@ -69,11 +107,15 @@ def _folder_format(folder: Path) -> str | None:
 
 def sniff(path: Path) -> str | None:
     """The format that the file's beginning shows, if any."""
+    head = _head(path)
+    return next((name for name, sign in _SIGNS.items() if re.search(sign, head)), None)
+
+
+def _head(path: Path) -> bytes:
     if not is_file(path):  # Opening a pipe would wait for ever.
-        return None
+        return b""
     try:
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+            return file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
     except OSError:
-        return None
-    return next((name for name, sign in _SIGNS.items() if re.search(sign, head)), None)
+        return b""

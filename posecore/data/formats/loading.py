@@ -1,15 +1,17 @@
 """Reading labels from any file or folder."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
 from ...progress import Progress, no_progress
-from ..files import absolute, naming_errors
-from ..labels import LabelledPhoto, LabelSet
+from ..files import absolute, naming_errors, relative_path
+from ..labels import LabelledPhoto, LabelSet, Status, counted
 from ..photos import photo_size
 from ..store import read_store
-from .detection import STORE, format_of, label_sources, store_for
+from ..store.stored import StoredLabels
+from .detection import STORE, format_of, label_sources, sources_near, store_for
 from .reading import Source, blaming
 from .registry import FORMATS
 
@@ -21,8 +23,8 @@ def read_labels(
 ) -> LabelSet:
     """Read a label file, or a folder: its store, or else the label files in it.
 
-    `photos` is a further folder in which to look for the photos. A store's unaccepted `suggestions` are
-    left out unless asked for.
+    `photos` is a further folder in which to look for the photos. Unaccepted `suggestions`, which include
+    every estimate in a file, are left out unless asked for.
     """
     path = absolute(path)
     with naming_errors(path):
@@ -50,7 +52,7 @@ def read_label_file(
         if name == STORE:
             stored = read_store(path, progress)
             labels = stored.labels(suggestions)
-            labels.notes += stored.notes
+            labels.notes += stored.notes + unimported_notes(stored)
             return labels
         source = Source(path, photos, progress)
         with blaming(path):
@@ -59,8 +61,33 @@ def read_label_file(
     labels.notes += source.notes() + _size_notes(labels.photos)
     if not labels.photos:
         labels.notes.append(f"{path.name} holds no labels.")
+    if not suggestions:
+        _leave_out_suggestions(labels, path)
     labels.sources.append(path)
     return labels
+
+
+def unimported_notes(store: StoredLabels) -> list[str]:
+    """A store takes the place of the label files beside it, so name those that hold labels which it lacks."""
+    notes = []
+    for source in sources_near(store.folder):
+        if store.imported.get(relative_path(source, store.folder)):
+            continue
+        with suppress(PoseError):
+            names = [store.name_of(photo.path) for photo in read_label_file(source).photos if photo.poses]
+            waiting = (Status.UNLABELLED, Status.SUGGESTED)
+            if count := sum(name is None or store.summary(name).status in waiting for name in names):
+                notes.append(
+                    f"Left out the labels of {counted(count, 'photo')} in {source}, "
+                    "which was never imported. File > Import labels in the window adds them."
+                )
+    return notes
+
+
+def _leave_out_suggestions(labels: LabelSet, path: Path) -> None:
+    if count := sum(pose.suggested for photo in labels.photos for pose in photo.poses):
+        labels.photos = [replace(photo, poses=photo.accepted) for photo in labels.photos]
+        labels.notes.append(f"Left out {counted(count, 'unaccepted suggestion')} in {path.name}.")
 
 
 def _merged(photos: list[LabelledPhoto]) -> list[LabelledPhoto]:
