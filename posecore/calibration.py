@@ -3,13 +3,16 @@
 The constants are logistic fits on photos that the models had not learnt from (see docs/method.md).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .model import USUAL_EVEN_SCORE
 from .reading import Reading
 
-_EVEN_SCORE, _SCORE_SLOPE = -4.7, 1.8
-_JOINT_WEIGHTS = (0.5, 0.25, 2.0)
+_SCORE_SLOPE = 1.3
+_JOINT_WEIGHTS = (0.55, 0.18, 2.0)
 """Of the joint's log odds, of the pose's score, and the constant."""
 
 
@@ -17,9 +20,14 @@ def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
     return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float32), -60, 60)))
 
 
-def pose_score(reading: Reading) -> float:
+def pose_score(reading: Reading, even_score: float) -> float:
     """The chance that the pose is a person's, if photos with and without one are equally likely."""
-    return float(sigmoid(_SCORE_SLOPE * (reading.score - _EVEN_SCORE)))
+    return float(sigmoid(_SCORE_SLOPE * (reading.score - even_score)))
+
+
+def even_score_above(backgrounds: Sequence[Reading]) -> float:
+    """The raw score that few photos of nobody reach. The margin is because the model has seen these."""
+    return max(USUAL_EVEN_SCORE, float(np.quantile([reading.score for reading in backgrounds], 0.95)) + 0.3)
 
 
 def joint_confidences(reading: Reading) -> NDArray[np.float64]:

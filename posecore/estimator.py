@@ -22,9 +22,9 @@ from .structure.geometry import body_size
 
 MIN_SCORE = 0.5
 """Below this pose score, no person is reported."""
-_DOUBTFUL = -3.3
+_DOUBTFUL = -5.0
 """Below this raw score, the photo is also tried on its sides and upside down."""
-_TURN_HANDICAP = 0.5
+_TURN_HANDICAP = 0.8
 _TIGHT_PHOTO = 40
 """A photo of at most this many upper bodies squared is read whole, without looking for the person first."""
 _MARGIN = 0.9
@@ -83,7 +83,9 @@ class Estimator:
         readings = parallel_map(
             lambda seen: self._read_around(pyramid, seen.points, turns, seen.upper_body), sightings
         )
-        return max(readings, key=lambda reading: reading.score + 2 * prominence(self._size_in(reading.view)))
+        return max(
+            readings, key=lambda reading: reading.score + 2.5 * prominence(self._size_in(reading.view))
+        )
 
     def _read_closely(self, pyramid: Pyramid, rough: Reading) -> Reading:
         """Read again at the size that the limbs measure, and a little to either side of it."""
@@ -101,7 +103,7 @@ class Estimator:
         return replace(readings[central], points=mean)
 
     def _report(self, pyramid: Pyramid, reading: Reading, min_score: float | None) -> Estimate:
-        model, view, score = self.model, reading.view, pose_score(reading)
+        model, view, score = self.model, reading.view, pose_score(reading, self.model.even_score)
         if min_score is None:
             min_score = MIN_SCORE if model.offsets else 0  # The scores of a half-trained model mean little.
         layers = tuple(view.as_maps(sigmoid(grid[..., : len(model.skeleton)])) for grid in reading.grids)

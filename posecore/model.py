@@ -12,6 +12,8 @@ from .layers.map_layer import MapLayer
 from .layers.offsets import OffsetRegressor
 from .structure.mixture import Mixture
 
+USUAL_EVEN_SCORE = -7.0
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -30,3 +32,5 @@ class Model:
     """How it was trained. Only a record: estimates don't read it."""
     photo_hashes: frozenset[str]
     """The photos that it learnt from."""
+    even_score: float = USUAL_EVEN_SCORE
+    """The raw score at which a pose is as likely as not to be a person's."""

@@ -42,6 +42,7 @@ def save_model(model: Model, path: Path | str) -> None:
         "version": VERSION,
         "skeleton": model.skeleton.to_dict(),
         "upper_body": model.upper_body,
+        "even_score": model.even_score,
         "layers": len(model.layers),
         "settings": model.settings,
         "photo_hashes": sorted(model.photo_hashes),
@@ -135,7 +136,9 @@ def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     skeleton = Skeleton.from_dict(header["skeleton"])
     joints, banks = len(skeleton), banks_with_maps(len(skeleton))
     _check(
-        8 <= header["upper_body"] <= 128 and 1 <= header["layers"] <= _MAX_LAYERS,
+        8 <= header["upper_body"] <= 128
+        and abs(header["even_score"]) < 1e3
+        and 1 <= header["layers"] <= _MAX_LAYERS,
         "its header is out of range",
     )
     layers = (
@@ -163,4 +166,5 @@ def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
         offsets=offsets,
         settings=dict(header["settings"]),
         photo_hashes=frozenset(map(str, header["photo_hashes"])),
+        even_score=float(header["even_score"]),
     )

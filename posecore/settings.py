@@ -67,7 +67,7 @@ PRESETS = {
         upper_body=40.0,
     ),
     "balanced": Settings(
-        layers=(Boosting(20, 1, 500, rate=0.22),) * 2,
+        layers=(Boosting(22, 1, 550, rate=0.21),) * 2,
         limbs=Boosting(10, 1, 450),
         offsets=Boosting(5, 1, 450),
     ),

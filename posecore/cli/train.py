@@ -104,6 +104,7 @@ def train(
     check_file(out)
     checkpoint = checkpoint_for(out)
     label_sets = [read_labels(path) for path in labels]
+    say_all(note for label_set in label_sets for note in label_set.notes)
     chosen_skeleton = load_skeleton(skeleton) if skeleton else None
     empty_photos = find_backgrounds(backgrounds) if backgrounds else []
     photos = [photo for label_set in label_sets for photo in label_set.photos]
@@ -123,7 +124,6 @@ def train(
         job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
     expected = forecast(job)
 
-    say_all(note for label_set in label_sets for note in label_set.notes)
     if held_out := sum(photo.split in ("validation", "test") for photo in photos):
         say(f"Leaving out {counted(held_out, 'photo')} tagged validation or test.")
     if checkpoint.exists() and not resume:

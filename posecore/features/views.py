@@ -64,6 +64,7 @@ class Pyramid:
     """A photo and its halvings, made when first needed, so that a small view of it doesn't alias."""
 
     def __init__(self, photo: Bytes) -> None:
+        self.photo = photo
         self._levels = {0: photo}
         self.low = np.full(2, -0.5)
         self.high = np.array(photo.shape[1::-1]) - 0.5

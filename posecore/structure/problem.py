@@ -7,7 +7,7 @@ from .candidates import IMPOSSIBLE, find_candidates
 from .mixture import Mixture
 from .solver import Floats, Indices, best_pose, pair_marginals, pair_priors
 
-_PRIOR_WEIGHT, _LIMB_WEIGHT = 1.5, 2.5
+_PRIOR_WEIGHT, _LIMB_WEIGHT = 3.0, 5.0
 """Beside 1 for a joint's log odds."""
 
 

@@ -5,12 +5,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from ..calibration import even_score_above
 from ..data.files import naming_errors
 from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
 from ..data.photos import find_photos
 from ..data.skeleton import Skeleton, load_skeleton
 from ..errors import PoseError
+from ..estimator import Estimator
 from ..features.skin import bundled_skin_table
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
@@ -18,6 +20,7 @@ from ..layers.map_layer import MapLayer
 from ..layers.offsets import OffsetRegressor
 from ..model import Model
 from ..model_file import as_model, save_model
+from ..parallel import parallel_map
 from ..progress import Progress, no_progress
 from ..settings import Settings
 from .checkpoint import save_checkpoint
@@ -30,6 +33,8 @@ from .split import hold_out
 from .stages import Stages
 from .validation import accuracy
 
+_FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 20, 250
+"""To set the score below which the model reports nobody."""
 _WATCHED_PEOPLE = 40
 """The curves score no more than this many, so that watching costs little. The final score takes all."""
 
@@ -142,6 +147,8 @@ class _Training:
             self.model = self._with(forest)
             if self.job.checkpoint and not (self.is_stopped or self._is_complete):
                 save_checkpoint(self.model, self.job.sources, self.job.checkpoint)
+        if not self.is_stopped:
+            self._set_threshold()
         score = None
         if self.held:
             self.progress("Validating", 0, 1)
@@ -150,6 +157,16 @@ class _Training:
         return replace(
             self.model, settings=self.model.settings | {"validation": score, "stopped": bool(self.is_stopped)}
         )
+
+    def _set_threshold(self) -> None:
+        backgrounds = self.stages.data.backgrounds
+        if len(backgrounds) >= _FEWEST_BACKGROUNDS:
+            photos = [empty.photo for empty in backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS]]
+            self.progress("Scoring backgrounds", 0, 1)
+            estimates = parallel_map(Estimator(self.model).estimate, photos)
+            readings = [estimate.reading for estimate in estimates if estimate.reading]
+            self.model = replace(self.model, even_score=even_score_above(readings))
+            self.progress("Scoring backgrounds", 1, 1)
 
     @property
     def _lacks_layers(self) -> bool:

@@ -5,8 +5,8 @@ import pickle
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 from dataclasses import replace
+from pathlib import Path
 from typing import IO
 
 from ..errors import PoseError

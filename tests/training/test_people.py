@@ -157,3 +157,10 @@ def test_missing_and_broken_photos_are_left_out_and_named(demo_labels, tmp_path,
     model = posecore.train(str(folder / "labels.json"), "quick", "fashionpose", validation=0.1, **TINY)
     assert model.settings["people"] + model.settings["validation"]["people"] == 22
     assert "figure_01.jpg" in caplog.text and "figure_02.jpg" in caplog.text
+
+
+def test_backgrounds_raise_the_threshold_above_what_they_score(labels, tmp_path):
+    decoys = [photo.path for photo in labels.photos]  # They hold people, so they score well.
+    posecore.save_model(posecore.train(labels, "quick", backgrounds=decoys, **TINY), tmp_path / "model")
+    estimator = posecore.Estimator(tmp_path / "model")
+    assert sum(bool(estimator.estimate(posecore.load_photo(path, 480)).poses) for path in decoys) <= 2
