@@ -17,6 +17,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import mean, median
 from typing import Any
 
 import cv2
@@ -81,7 +82,7 @@ class Bench:
             found.append(LabelledPhoto(photo.path, poses))
         out = self.work / "ours.json"
         write_labels(LabelSet(estimator.model.skeleton, found), out, "coco")
-        times = {"ms": round(1000 * np.median(seconds), 2), "mean ms": round(1000 * np.mean(seconds), 2)}
+        times = {"ms": round(1000 * median(seconds), 2), "mean ms": round(1000 * mean(seconds), 2)}
         return self.score(truth, out) | times | {"nobody found": sum(not photo.poses for photo in found)}
 
     def changed(self, source: Path, name: str, changes: list[Change]) -> Path:

@@ -27,6 +27,8 @@ _DOUBTFUL = -5.0
 _TURN_HANDICAP = 0.8
 _TIGHT_PHOTO = 40
 """A photo of at most this many upper bodies squared is read whole, without looking for the person first."""
+_NO_SEARCH_ALLOWANCE = 2.0
+"""How much lower such a photo scores when it holds nobody, than a photo searched at every size."""
 _MARGIN = 0.9
 """Upper bodies around a person's joints that the layers see."""
 _FINAL_SIZES = (1.0, 0.88, 1.13)
@@ -51,19 +53,21 @@ class Estimator:
         if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
             raise PoseError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} {photo.dtype}.")
         pyramid, (height, width) = Pyramid(np.ascontiguousarray(photo)), photo.shape[:2]
+        even_score = self.model.even_score
         if upper_body is None:
             read = partial(self._search, pyramid, sizes_to_search(width, height))
         elif width * height > _TIGHT_PHOTO * checked_size(upper_body, width, height) ** 2:
             read = partial(self._search, pyramid, [upper_body])
         else:
             read = partial(self._read_whole, pyramid, upper_body)
+            even_score -= _NO_SEARCH_ALLOWANCE
         best = read(0)
         if best.score < _DOUBTFUL:
             turned = max(parallel_map(read, (1, 2, 3)), key=attrgetter("score"))
             best = turned if turned.score > best.score + _TURN_HANDICAP else best
         if upper_body is None:
             best = self._read_closely(pyramid, best)
-        return self._report(pyramid, best, min_score)
+        return self._report(pyramid, best, pose_score(best, even_score), min_score)
 
     def _size_in(self, view: View) -> float:
         return self.model.upper_body / view.zoom
@@ -102,8 +106,8 @@ class Estimator:
         mean = (points * weights).sum(axis=0) / weights.sum(axis=0)
         return replace(readings[central], points=mean)
 
-    def _report(self, pyramid: Pyramid, reading: Reading, min_score: float | None) -> Estimate:
-        model, view, score = self.model, reading.view, pose_score(reading, self.model.even_score)
+    def _report(self, pyramid: Pyramid, reading: Reading, score: float, min_score: float | None) -> Estimate:
+        model, view = self.model, reading.view
         if min_score is None:
             min_score = MIN_SCORE if model.offsets else 0  # The scores of a half-trained model mean little.
         layers = tuple(view.as_maps(sigmoid(grid[..., : len(model.skeleton)])) for grid in reading.grids)

@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
 def sizes_to_search(width: int, height: int) -> list[float]:
     """Upper bodies, in pixels, from a person who fills the photo to one a quarter of its height."""
     smallest = max(np.sqrt(width * height) / 14, max(width, height) / 60, SMALLEST_UPPER_BODY)
-    largest = max(min(max(width, height) / 2.4, min(width, height) * 1.2), smallest)
+    largest = max(min(max(width, height) / 2, min(width, height) * 1.2), smallest)
     return np.geomspace(smallest, largest, 1 + round(np.log(largest / smallest) / np.log(SIZE_STEP))).tolist()
 
 

@@ -61,13 +61,13 @@ class Settings:
 
 PRESETS = {
     "quick": Settings(
-        layers=(Boosting(6, 1, 450, depth=7, rate=0.3),) * 2,
-        limbs=Boosting(4, 1, 400, depth=7, rate=0.3),
+        layers=(Boosting(8, 1, 520, depth=7, rate=0.3),) * 2,
+        limbs=Boosting(4, 1, 520, depth=7, rate=0.3),
         offsets=Boosting(2, 1, 400, rate=0.3),
         upper_body=40.0,
     ),
     "balanced": Settings(
-        layers=(Boosting(22, 1, 550, rate=0.21),) * 2,
+        layers=(Boosting(28, 1, 560, rate=0.19),) * 2,
         limbs=Boosting(10, 1, 450),
         offsets=Boosting(5, 1, 450),
     ),
