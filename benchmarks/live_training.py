@@ -50,7 +50,7 @@ def ask(driver: Driver, preset: str) -> tuple[QPushButton, float]:
     driver.window.commands["train"].trigger()
     dialog = driver.window.training.dialog
     dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
-    driver.until(dialog.train.isEnabled)
+    driver.until(lambda: dialog.train.isEnabled() and driver.window.training.panel.curves)
     return dialog.train, dialog.plan.forecast.seconds
 
 

@@ -197,7 +197,7 @@ def browse(work: Path) -> dict[str, float]:
         "drag, frames a second": 1000 * len(frames) / sum(frames),
         "end of a drag, ms": drop,
         "filter, ms": driver.time(lambda: session.list_photos("Done", "")),
-        "peak memory with the engine, MB": peak,
+        "peak memory with the engine, MiB": peak,
     }
 
 

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, QProcess, Signal
 from posecore.warmup import kernels_are_cached
 
 from ..document.picture import Picture
+from ..memory import return_scraps
 from .worker import Worker
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def load_estimator(path: Path | None) -> "Estimator":
     estimator.estimate(np.zeros((128, 96, 3), np.uint8))  # Loads the kernels before the first click.
     if is_first:  # Or every collection would walk through numba's objects, and stall the window.
         gc.freeze()
+    return_scraps()
     return estimator
 
 

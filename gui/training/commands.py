@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 
 from ..commands.command import Command
 from .compare import Comparison
@@ -12,6 +12,8 @@ from .trainer import Trainer
 
 if TYPE_CHECKING:
     from ..window import Window
+
+_CURVES_DELAY_MS = 30
 
 
 class Training:
@@ -91,6 +93,8 @@ class Training:
     def _ask(self) -> None:
         self.dialog = self.dialog or TrainDialog(self._window, self._session, self.trainer, self._models)
         self.dialog.ask()
+        # While the user reads the dialog, so that pressing Train has little left to do.
+        QTimer.singleShot(_CURVES_DELAY_MS, self.panel, self.panel.make_curves)
 
     def _list_models(self) -> None:
         self._window.assistant.engine.warm_up()

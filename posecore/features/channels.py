@@ -173,8 +173,10 @@ def write_channels(stack: Bytes, window: Window, rgb: Bytes, skin: Bytes) -> Non
     lab = cv2.copyMakeBorder(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     bins, edges, colours = _measure_cells(rgb, lab, skin)
     fine = _fine_bank(bins, edges, cv2.blur(edges, (7, 7)), colours)
+    del bins  # As large as all the banks together.
     smooth = cv2.GaussianBlur(fine, (3, 3), 0)
     hog, wide = cv2.dilate(smooth, _THREE_CELLS), cv2.blur(smooth, (5, 5))
+    del smooth
     highs, lows = cv2.dilate(lab, _FIVE_PIXELS), cv2.erode(lab, _FIVE_PIXELS)
     mean, spread = cv2.meanStdDev(colours)
     _write_banks(stack, window.top, window.left, fine, wide, hog, highs, lows, mean[0, 0], spread[0, 0])

@@ -60,6 +60,13 @@ class View:
         return (cells - self.shift) @ np.linalg.inv(self.matrix).T
 
 
+def _halved(pixels: Bytes) -> Bytes:
+    rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+    return np.asarray(
+        cv2.resize(pixels[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    )
+
+
 class Pyramid:
     """A photo and its halvings, made when first needed, so that a small view of it doesn't alias."""
 
@@ -72,16 +79,14 @@ class Pyramid:
     def level_for(self, zoom: float) -> tuple[Bytes, int]:
         """The smallest level that still has the detail for `zoom`, and how many times smaller it is."""
         level = 0
-        while zoom * 2**level < 0.6 and min(self._levels[level].shape[:2]) > 1:
-            if level + 1 not in self._levels:
-                larger = self._levels[level]
-                rows, columns = larger.shape[0] // 2, larger.shape[1] // 2
-                even = larger[: 2 * rows, : 2 * columns]
-                self._levels[level + 1] = np.asarray(
-                    cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
-                )
+        while zoom * 2**level < 0.6 and min(self.photo.shape[:2]) >> level > 1:
             level += 1
-        return self._levels[level], 2**level
+        nearest = next(kept for kept in range(level, -1, -1) if kept in self._levels)
+        pixels = self._levels[nearest]
+        for _ in range(nearest, level):  # Those between are not kept: for a large photo they are large too.
+            pixels = _halved(pixels)
+        self._levels[level] = pixels
+        return pixels, 2**level
 
     def render(self, view: View) -> Bytes:
         """The view's pixels. Beyond the photo, its edge repeats."""

@@ -18,6 +18,8 @@ from ..simd import LANES, largest, load, maximum, peek, splat, store, to_float
 
 GROUP = 8
 LEAF_UNIT = 1 / 64
+_LAYOUT_BYTES = 6 << 20
+"""About how much of a forest is kept laid out for stacks of different widths."""
 FIRST, SECOND, THRESHOLD, TEST_FIELDS = 0, 3, 6, 7
 """A test has two probes, each (row, column, channel), and passes if first - second > threshold."""
 
@@ -42,7 +44,9 @@ class Forest:
     @cached_property
     def _offsets(self) -> Callable[[int, int], Offsets]:
         tests = self.tests
-        return lru_cache(maxsize=12)(lambda row, bank: lay_out(tests, row, bank))
+        return lru_cache(maxsize=max(2, _LAYOUT_BYTES // tests.nbytes))(
+            lambda row, bank: lay_out(tests, row, bank)
+        )
 
     def add_scores(
         self, stack: Bytes, patches: Positions, scores: Scores, floors: NDArray[np.float32] | None = None

@@ -1,5 +1,6 @@
 """Starts a training in a process of its own, and relays what it says."""
 
+import os
 import pickle
 import signal
 import subprocess
@@ -16,6 +17,8 @@ from .messages import STOP, Failed, Finished, send
 if TYPE_CHECKING:
     from .job import Job
 
+_LOWEST_PRIORITY = 19
+
 
 class TrainingProcess:
     """`tell` is called on another thread. Unless cancelled, its last message is Finished or Failed."""
@@ -31,6 +34,9 @@ class TrainingProcess:
             creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
         )
         self.pid = self._process.pid
+        if sys.platform != "win32":  # From here, since its imports would already compete with the window.
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
         self._has_job = self._wants_stop = self._is_cancelled = False
         self._relay = threading.Thread(target=self._run, args=(job, out, tell), name="training", daemon=True)
         self._relay.start()

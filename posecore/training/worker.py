@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -14,9 +13,7 @@ from .messages import STOP, Compiling, Failed, Finished, Growth, Progressed, sen
 
 
 def _give_way() -> None:
-    """The window comes first, for the processor and when memory runs out. Threads inherit this."""
-    if sys.platform != "win32":
-        os.nice(10)
+    """When memory runs out, the window comes first."""
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
