@@ -47,7 +47,8 @@ QToolButton[look="primary"], QPushButton[look="primary"], QPushButton:default {
     background: palette(highlight); color: white; border-color: palette(highlight); }
 QToolButton[look="primary"] { padding: 4px 10px; }
 QToolButton[look="primary"]:hover, QPushButton[look="primary"]:hover { background: #6e6ee0; }
-QToolButton[look="primary"]:disabled { background: palette(mid); border-color: palette(mid); }
+QToolButton[look="primary"]:disabled, QPushButton[look="primary"]:disabled, QPushButton:default:disabled {
+    background: palette(mid); border-color: palette(mid); }
 QLineEdit { border: 1px solid palette(mid); border-radius: 5px; padding: 3px 4px; background: palette(base); }
 QCheckBox::indicator:unchecked, QListView::indicator:unchecked {
     width: 12px; height: 12px; border: 1px solid palette(placeholder-text); border-radius: 2px; }
