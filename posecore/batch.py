@@ -9,21 +9,22 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .data.files import absolute, read_json, write_atomically
+from .cluster import connect
+from .data.files import absolute, read_bytes, read_json, write_atomically
 from .data.formats import read_labels, write_labels
 from .data.labels import LabelledPhoto, LabelSet
 from .data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo, photo_size
+from .data.pose import Pose
 from .errors import PoseError
 from .estimator import Estimator
 from .model import Model
 from .model_file import load_model
 from .outputs import check_file, check_folder, check_not_inputs, has_content
-from .overlay import draw_overlay, save_picture
-from .parallel import parallel_map
+from .overlay import draw_overlay, encode_picture
 from .progress import Progress, no_progress
 from .results import Estimate
 from .warmup import compile_kernels, kernels_are_cached
@@ -41,6 +42,30 @@ class Predictions(LabelSet):
     """For each photo that could not be read or estimated, one line that says why."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Order:
+    """What is wanted of every photo."""
+
+    model: Model
+    upper_body: float | None
+    overlay: bool
+    maps: bool
+    estimate: bool
+
+
+class _SentPhoto(NamedTuple):
+    name: str
+    content: bytes | PoseError
+
+
+class _Found(NamedTuple):
+    poses: list[Pose]
+    size: tuple[int, int]
+    overlay: bytes | None
+    maps: bytes | None
+    estimate: Estimate | None
+
+
 def predict(
     photos: Path | str | Iterable[Path | str],
     model: Model | Path | str | None = None,
@@ -49,6 +74,7 @@ def predict(
     upper_body: float | None = None,
     overlay: Path | str | None = None,
     maps: Path | str | None = None,
+    scheduler: str | None = None,
     each: Callable[[Path, Estimate], object] | None = None,
     progress: Progress = no_progress,
 ) -> Predictions:
@@ -58,6 +84,7 @@ def predict(
     out: a COCO keypoints file to write.
     upper_body: the distance from hips to shoulders in pixels, which skips the search over scales.
     overlay, maps: folders for each photo's picture with its skeleton, and for its raw maps.
+    scheduler: the address of a dask scheduler, whose workers then do the estimating.
     each: called with every photo's whole estimate, from several threads.
     """
     if upper_body is not None and not 0 < upper_body < math.inf:
@@ -74,41 +101,30 @@ def predict(
         _check_predictions_file(Path(out))
 
     model = model if isinstance(model, Model) else load_model(model)
-    if not kernels_are_cached():
-        compile_kernels(progress)
-    estimator = Estimator(model)
-
-    def estimate_photo(path: Path) -> LabelledPhoto | str:
-        try:
-            pixels = load_photo(path)
-        except PoseError as error:
-            return str(error)
-        try:
-            estimate = estimator.estimate(pixels, upper_body=upper_body)
-        except PoseError as error:
-            return f"{path}: {error}"
-        # A failure to write is not the photo's fault, and stops the batch.
-        if overlays:
-            save_picture(draw_overlay(pixels, estimate), overlays[path])
-        if map_files:
-            save_maps(estimate, map_files[path])
-        if each:
-            each(path, estimate)
-        poses = [replace(pose, suggested=True) for pose in estimate.poses]
-        return LabelledPhoto(path, poses, size=(pixels.shape[1], pixels.shape[0]))
-
+    order = _Order(model, upper_body, bool(overlays), bool(map_files), each is not None)
     finished, reporting = itertools.count(1), threading.Lock()
 
-    def estimate_and_report(path: Path) -> LabelledPhoto | str:
-        result = estimate_photo(path)
+    def keep(path: Path, found: _Found | str) -> LabelledPhoto | str:
+        # A failure to write is not the photo's fault, and stops the batch.
+        if isinstance(found, _Found):
+            if found.overlay:
+                write_atomically(overlays[path], found.overlay)
+            if found.maps:
+                write_atomically(map_files[path], found.maps)
+            if each and found.estimate:
+                each(path, found.estimate)
         with reporting:
             progress("Estimating", next(finished), len(paths))
-        return result
+        return found if isinstance(found, str) else LabelledPhoto(path, found.poses, size=found.size)
 
-    # Each core decodes and estimates a photo of its own, and keeps nothing of it but the poses.
-    progress("Estimating", 0, len(paths))
+    # Each core decodes and estimates a photo of its own, and nothing of it is kept but the poses.
+    with connect(scheduler) as workers:
+        if scheduler is None and not kernels_are_cached():
+            compile_kernels(progress)
+        progress("Estimating", 0, len(paths))
+        results = workers.map(_estimate_photo, order, paths, keep, _read_for_sending)
     predictions = Predictions(model.skeleton, [], notes)
-    for path, result in zip(paths, parallel_map(estimate_and_report, paths), strict=True):
+    for path, result in zip(paths, results, strict=True):
         if isinstance(result, str):
             predictions.failures[path] = result
         else:
@@ -146,14 +162,43 @@ def collect_photos(given: list[Path]) -> tuple[list[Path], list[Path], list[str]
     return list({absolute(photo): photo for photo in photos}.values()), label_files, notes
 
 
-def save_maps(estimate: Estimate, path: Path) -> None:
+def _read_for_sending(path: Path) -> _SentPhoto:
+    try:
+        return _SentPhoto(str(path), read_bytes(path))
+    except PoseError as error:
+        return _SentPhoto(str(path), error)
+
+
+def _estimate_photo(order: _Order, photo: Path | _SentPhoto) -> _Found | str:
+    """The task of a core or a worker. A photo that can't be used gives the reason."""
+    name, content = photo if isinstance(photo, _SentPhoto) else (str(photo), None)
+    if isinstance(content, PoseError):
+        return str(content)
+    try:
+        pixels = load_photo(name, content=content)
+    except PoseError as error:
+        return str(error)
+    try:
+        estimate = Estimator(order.model).estimate(pixels, upper_body=order.upper_body)
+    except PoseError as error:
+        return f"{name}: {error}"
+    return _Found(
+        [replace(pose, suggested=True) for pose in estimate.poses],
+        (pixels.shape[1], pixels.shape[0]),
+        encode_picture(draw_overlay(pixels, estimate), ".jpg") if order.overlay else None,
+        _encode_maps(estimate) if order.maps else None,
+        estimate if order.estimate else None,
+    )
+
+
+def _encode_maps(estimate: Estimate) -> bytes:
     arrays: dict[str, Any] = {"joints": estimate.skeleton.joints, "upper_body": estimate.upper_body}
     for number, maps in enumerate(estimate.layers, 1):
         name = f"layer{number}"
         arrays |= {name: maps.values, f"{name}_origin": maps.origin, f"{name}_step": maps.step}
     encoded = io.BytesIO()
     np.savez(encoded, **arrays)
-    write_atomically(path, encoded.getvalue())
+    return encoded.getvalue()
 
 
 def _opens_as_photo(path: Path) -> bool:

@@ -180,10 +180,14 @@ def draw_stages(photo: Pixels, estimate: Estimate) -> Pixels:
 
 
 def save_picture(picture: Pixels, path: Path) -> None:
-    """Write `picture` as JPEG if the suffix asks for it, otherwise as PNG."""
+    write_atomically(path, encode_picture(picture, path.suffix))
+
+
+def encode_picture(picture: Pixels, suffix: str) -> bytes:
+    """As JPEG if the suffix asks for it, otherwise as PNG."""
     encoded = BytesIO()
-    if path.suffix.lower() in (".jpg", ".jpeg"):
+    if suffix.lower() in (".jpg", ".jpeg"):
         Image.fromarray(picture).save(encoded, "JPEG", quality=92)
     else:
         Image.fromarray(picture).save(encoded, "PNG", compress_level=3)
-    write_atomically(path, encoded.getvalue())
+    return encoded.getvalue()

@@ -10,3 +10,7 @@ UpperBody = Annotated[
     float | None,
     Option(metavar="PX", help="The distance from hips to shoulders. Skips the search over scales."),
 ]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler, such as tcp://HOST:8786."),
+]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import ModelFile, UpperBody
+from .options import ModelFile, Scheduler, UpperBody
 from .terminal import progress_bars, say, say_all
 
 
@@ -16,6 +16,7 @@ def predict(
     upper_body: UpperBody = None,
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Write each photo with its skeleton.")] = None,
     maps: Annotated[Path | None, Option(metavar="DIR", help="Write each photo's raw maps as .npz.")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Estimate the pose in each photo."""
     from .. import batch
@@ -23,7 +24,14 @@ def predict(
 
     with progress_bars() as progress:
         result = batch.predict(
-            photos, model, out=out, upper_body=upper_body, overlay=overlay, maps=maps, progress=progress
+            photos,
+            model,
+            out=out,
+            upper_body=upper_body,
+            overlay=overlay,
+            maps=maps,
+            scheduler=scheduler,
+            progress=progress,
         )
     empty = [f"{photo.path}: no person found" for photo in result.photos if not photo.poses]
     say_all([*result.notes, *empty, *result.failures.values()])

@@ -1,6 +1,7 @@
 """Finding photos and decoding them as other programs display them."""
 
 import hashlib
+import io
 import os
 import re
 import warnings
@@ -35,12 +36,15 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def load_photo(path: Path | str, max_side: int | None = None) -> NDArray[np.uint8]:
+def load_photo(
+    path: Path | str, max_side: int | None = None, content: bytes | None = None
+) -> NDArray[np.uint8]:
     """Return (height, width, 3) RGB as displayed: turned upright, transparency on white.
 
     With `max_side`, a larger photo is shrunk to fit, which for a JPEG saves most of the decoding.
+    With `content`, the file's bytes, `path` only names it in errors.
     """
-    with _opened(Path(path)) as image:
+    with _opened(Path(path), content) as image:
         if max_side and max(image.size) > max_side:
             shrink = max(image.size) / max_side
             image.draft(None, (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
@@ -144,19 +148,19 @@ def _heic_decoder() -> tuple[str, ...]:
     return ("HEIF",)
 
 
-def _open(path: Path) -> Image.Image:
+def _open(file: Path | io.BytesIO) -> Image.Image:
     try:
-        return Image.open(path, formats=_DECODERS)
+        return Image.open(file, formats=_DECODERS)
     except UnidentifiedImageError:
         if _heic_decoder():
-            return Image.open(path, formats=_heic_decoder())
+            return Image.open(file, formats=_heic_decoder())
         raise
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
     try:
-        with _open(path) as image:
+        with _open(path if content is None else io.BytesIO(content)) as image:
             yield image
     except Image.DecompressionBombError as error:
         raise PoseError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
