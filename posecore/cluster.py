@@ -1,11 +1,9 @@
-"""Runs tasks on this machine's cores, or on the workers of a dask.distributed scheduler.
+"""Runs tasks on the workers of a dask.distributed scheduler.
 
-A task is a module-level function of what all tasks share and of one item. It reads no file, and gives the
-same result wherever and however often it runs: that is what lets the scheduler repeat a dead worker's tasks.
+A task gives the same result wherever and however often it runs, so a dead worker's tasks can be repeated.
 """
 
 import hashlib
-import io
 import pickle
 import threading
 import time
@@ -18,8 +16,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import PoseError
-from .parallel import one_core, parallel_map
-from .training.messages import send
+from .parallel import one_core
+from .tasks import Task, Workers
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -30,36 +28,6 @@ PATIENCE_SECONDS = 60
 _TASKS_A_THREAD = 2
 """Enough that no worker waits for the network. Nothing else of a long job is held by the cluster."""
 _SECONDS_BETWEEN_COUNTS = 1
-
-Task = Callable[[Any, Any], Any]
-Finish = Callable[[Any, Any], Any]
-
-
-def _the_result(item: Any, result: Any) -> Any:
-    return result
-
-
-def _as_it_is(item: Any) -> Any:
-    return item
-
-
-class Workers:
-    """This machine's cores."""
-
-    def map(
-        self,
-        task: Task,
-        shared: Any,
-        items: Iterable[Any],
-        finish: Finish = _the_result,
-        pack: Callable[[Any], Any] = _as_it_is,
-    ) -> list[Any]:
-        """`finish(item, task(shared, item))` for each item, in the items' order.
-
-        finish: runs here as results come, in any order and on any thread. It may raise to cancel the rest.
-        pack: what to send in an item's place if it has to leave this machine.
-        """
-        return parallel_map(lambda item: finish(item, task(shared, item)), items)
 
 
 @contextmanager
@@ -114,15 +82,12 @@ class _Cluster(Workers):
         task: Task,
         shared: Any,
         items: Iterable[Any],
-        finish: Finish = _the_result,
-        pack: Callable[[Any], Any] = _as_it_is,
+        finish: Callable[[Any, Any], Any],
+        pack: Callable[[Any], Any] | None = None,
     ) -> list[Any]:
-        pickled = io.BytesIO()
-        send(shared, pickled)
         # A task's result, unlike scattered data, is made again when the workers that held it die.
         with self._submitting():
-            parcel = self._client.submit(_Parcel, pickled.getvalue(), _code(), pure=False)
-        del pickled
+            parcel = self._client.submit(_Parcel, pickle.dumps(shared), _code(), pure=False)
         executor = self._client.get_executor(pure=False)
         waiting = deque(enumerate(items))
         results: list[Any] = [None] * len(waiting)
@@ -130,7 +95,7 @@ class _Cluster(Workers):
         while waiting or running:
             while waiting and len(running) < _TASKS_A_THREAD * self._threads:
                 index, item = waiting.popleft()
-                packed = _Sealed(pack(item))
+                packed = _Sealed(pack(item) if pack else item)
                 with self._submitting():
                     running[executor.submit(_run, task, parcel, packed)] = index, item
             for future in wait(running, _SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED).done:

@@ -1,5 +1,11 @@
+import json
 import os
+import socket
+import subprocess
+import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -38,3 +44,84 @@ def demo_labels():
     from posecore.demo import demo_folder
 
     return demo_folder() / "labels.json"
+
+
+@pytest.fixture(scope="session")
+def paper_model(demo_labels):
+    """A tiny model of the paper's preset, with all three layers."""
+    import posecore
+
+    return posecore.train(demo_labels, "paper", layers=3, trees=8, depth=6, views=24)
+
+
+class DaskCluster:
+    """`dask scheduler` and `dask worker` processes on loopback, in a folder that holds no photo."""
+
+    LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+    def __init__(self, folder):
+        self.folder, self.workers = folder, []
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        self.address = None
+        while self.address is None:
+            assert self.scheduler.poll() is None
+            time.sleep(0.05)
+            with suppress(OSError, ValueError):
+                self.address = json.loads((folder / "scheduler.json").read_text())["address"]
+
+    def staff(self, count, **environment):
+        """Start workers until there are `count`. No nanny restarts one that is killed."""
+        from distributed import Client
+
+        while len(self.workers) < count:
+            options = ("--no-nanny", "--nthreads", "1", "--local-directory", ".")
+            self.workers.append(self._start("worker", self.address, *options, **environment))
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=120)
+        return self
+
+    def kill_worker(self):
+        worker = self.workers.pop(0)
+        worker.kill()
+        worker.wait()
+
+    def close(self):
+        while self.workers:
+            self.kill_worker()
+        self.scheduler.kill()
+        self.scheduler.wait()
+
+    def _start(self, *words, **environment):
+        command = [sys.executable, "-m", "dask", *words, *self.LOOPBACK]
+        return subprocess.Popen(command, cwd=self.folder, env=os.environ | environment)
+
+
+@pytest.fixture
+def empty_cluster(tmp_path_factory):
+    """A scheduler of the test's own, without workers."""
+    pytest.importorskip("distributed")
+    cluster = DaskCluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(scope="module")
+def lasting_cluster(tmp_path_factory):
+    pytest.importorskip("distributed")
+    cluster = DaskCluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def cluster(lasting_cluster):
+    """A scheduler with two workers."""
+    return lasting_cluster.staff(2)
+
+
+@pytest.fixture
+def closed_address():
+    """A port on loopback that is ours, and where nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{held.getsockname()[1]}"

@@ -135,4 +135,7 @@ class Canvas(QWidget):
             return "" if is_known else f"The model has no {editor.joint_title}"
         if estimate and self._assistant.live_model and (view.layer or 0) >= len(estimate.layers):
             return f"{view} is not trained yet"
+        paper = self._assistant.engine.model and self._assistant.engine.model.paper
+        if estimate and paper and paper.layers > (view.layer or 0) >= len(estimate.layers):
+            return f"The chosen unary has no {view.lower()}"
         return "The model has no such map" if estimate and view.layer is not None and heat is None else ""

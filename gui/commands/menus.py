@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from posecore.data.labels import SPLITS, Status
 from posecore.data.sides import Facing, can_face
 from posecore.data.skeleton import BUILT_IN, load_skeleton
+from posecore.settings import UNARY_TITLES
 
 from ..display import View
 from ..document import photo_edits
 from ..document.editor import Editor
 from ..inspector.commands import inspector_menu
+from ..jobs.engine import STRUCTURE_TITLES
 from ..theme import choose_theme, chosen_theme
 from .command import Command, Menu
 
 if TYPE_CHECKING:
+    from posecore.paper.forests import Forests
+
     from ..window import Window
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -287,6 +292,29 @@ def _view(window: "Window") -> Menu:
 
 def _model(window: "Window") -> Menu:
     session, engine = window.session, window.assistant.engine
+
+    def paper() -> "Forests | None":
+        return engine.model.paper if engine.model else None
+
+    def unary(name: str, text: str) -> Command:
+        return Command(
+            f"unary_{name}",
+            text,
+            partial(engine.choose, unary=name),
+            enabled=lambda: (forests := paper()) and name in forests.unaries,
+            checked=lambda: (forests := paper()) and name == forests.unary,
+        )
+
+    def structure(name: str, text: str) -> Command:
+        return Command(
+            f"structure_{name}",
+            text,
+            partial(engine.choose, structure=name),
+            enabled=paper,
+            checked=lambda: (forests := paper()) and name == forests.structure,
+        )
+
+    choices = [*starmap(unary, UNARY_TITLES.items()), None, *starmap(structure, STRUCTURE_TITLES.items())]
     items = [
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
         _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
@@ -302,6 +330,7 @@ def _model(window: "Window") -> Menu:
             partial(window.models.choose, None),
             checked=lambda: not engine.model_path,
         ),
+        Menu("With a model of the paper preset", choices),
     ]
     return Menu("&Model", items)
 

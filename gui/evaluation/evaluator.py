@@ -10,7 +10,6 @@ from posecore.data.pose import Pose
 from posecore.errors import PoseError
 from posecore.evaluation import Evaluation, evaluate
 from posecore.evaluation.mistakes import Mistake
-from posecore.training.shelf import model_name
 
 from ..assistant import Assistant
 from ..document.document import Document
@@ -84,7 +83,7 @@ class Evaluator(QObject):
         if self.is_running and self._cancelled is None and engine.model and document:
             self._cancelled = cancelled = Event()
             job = partial(self._evaluate, document, engine.model, cancelled)
-            end = partial(self._end, cancelled, model_name(engine.model_path))
+            end = partial(self._end, cancelled, engine.title)
             self._worker.run(job, end, partial(end, None))
 
     def _evaluate(self, document: Document, model: "Model", cancelled: Event) -> Evaluation:

@@ -1,5 +1,6 @@
 """The inspector's commands and its dock."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QDockWidget
 
 from ..commands.command import Command, Menu
 from .panel import InspectorPanel
-from .state import Inspector
+from .state import Inspector, Tab
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -30,13 +31,14 @@ def inspector_menu(inspector: Inspector) -> Menu:
         )
 
     def step(attribute: str) -> None:
-        present: StrEnum = getattr(inspector, attribute)
-        choices = list(type(present))
+        present = getattr(inspector, attribute)
+        choices: Sequence[StrEnum] = inspector.kinds_of_map if attribute == "shown" else list(Tab)
         inspector.set(attribute, choices[(choices.index(present) + 1) % len(choices)])
 
     items = [
         layer(0, ","),
         layer(1, "."),
+        layer(2, ";"),
         command("inspect_shown", "Inspect the next kind of map", partial(step, "shown"), ("I",)),
         command("inspect_tab", "Values, why or structure", partial(step, "tab"), ("U",)),
         command("why", "Why is the joint here?", inspector.ask_why_at_joint, ("Y",)),

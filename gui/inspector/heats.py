@@ -11,7 +11,7 @@ from ..document.heat import Heat
 from .state import Inspector, Shown
 
 if TYPE_CHECKING:
-    from posecore.inspection.inspection import Inspection
+    from posecore.inspection.inspection import Opened
 
 
 class Heats:
@@ -19,7 +19,7 @@ class Heats:
 
     def __init__(self, inspector: Inspector) -> None:
         self._inspector = inspector
-        self._inspection: Inspection | None = None
+        self._inspection: Opened | None = None
         self._make = lru_cache(64)(_heat)
 
     def current(self) -> Heat | None:
@@ -45,11 +45,11 @@ class Heats:
         if inspector.shown is Shown.CHANGE:
             has_two = len(inspector.inspection.layers) > 1
             return f"Layer 1 to layer 2 · {joint}" if has_two else "There is no layer 2 to compare with"
-        return f"Layer {inspector.layer + 1} · {joint}"
+        return f"{inspector.layer_title} · {joint}" + (" · votes" if inspector.shown is Shown.VOTES else "")
 
 
 def _heat(
-    inspection: "Inspection", shown: Shown, index: int, joint: int | None, order: tuple[int, ...]
+    inspection: "Opened", shown: Shown, index: int, joint: int | None, order: tuple[int, ...]
 ) -> Heat | None:
     """index: the channel or the layer."""
     if shown is Shown.CHANNEL:

@@ -1,4 +1,4 @@
-"""What the inspector draws on the photo: probes, candidates, clusters and poses."""
+"""What the inspector draws on the photo: probes, votes, candidates, clusters and poses."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from posecore.data.pose import Pose
 from posecore.overlay import FALLING, RISING
 
 from ..canvas.backdrop import Placement
-from ..canvas.figures import RIM, Stroke, paint_pose, paint_ring
+from ..canvas.figures import RIM, Stroke, joint_colour, paint_pose, paint_ring
 from .state import Inspector
 
 if TYPE_CHECKING:
@@ -35,6 +35,26 @@ def paint_probes(painter: QPainter, why: "Why", placement: Placement) -> None:
         for end in ends:
             painter.drawEllipse(end, width + 2, width + 2)
     paint_ring(painter, centre, 9)
+
+
+def paint_votes(painter: QPainter, inspector: Inspector, placement: Placement) -> None:
+    """A line from each patch to a dot where it votes, fainter the less it counts."""
+    assert inspector.inspection and inspector.cast
+    cast, skeleton, order = inspector.cast, inspector.inspection.model.skeleton, inspector.order
+    painter.save()
+    for joint, votes in cast.by_joint.items():
+        colour = joint_colour(skeleton, order[joint]) if len(cast.by_joint) > 1 else QColor("white")
+        sources, targets = placement.to_widget(votes.sources), placement.to_widget(votes.targets)
+        painter.setBrush(colour)
+        for index in reversed(range(len(sources))):
+            painter.setOpacity(0.15 + 0.6 * votes.weights[index] / votes.weights[0])
+            painter.setPen(QPen(colour, 1))
+            painter.drawLine(QLineF(*sources[index], *targets[index]))
+            painter.setPen(QPen(RIM, 0.8))
+            painter.drawEllipse(QPointF(*targets[index]), 1.8, 1.8)
+    painter.restore()
+    if cast.point is not None:
+        paint_ring(painter, QPointF(*placement.to_widget(cast.point)), cast.radius * placement.scale)
 
 
 def paint_structure(painter: QPainter, inspector: Inspector, placement: Placement) -> None:

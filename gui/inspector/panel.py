@@ -1,9 +1,13 @@
 """The Inspector dock: what to show, and the numbers behind it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QStackedWidget, QTabBar, QWidget
+
+from posecore.settings import UNARY_TITLES
 
 from ..commands.command import Actions
 from ..panels.widgets import button, column, configured, label, row
@@ -15,16 +19,14 @@ ROWS = {Tab.VALUES: value_rows, Tab.WHY: why_rows, Tab.STRUCTURE: structure_rows
 
 
 class Choice(QComboBox):
-    """Sets one of the inspector's attributes."""
-
-    def __init__(self, inspector: Inspector, attribute: str, name: str) -> None:
+    def __init__(self, choose: Callable[[Any], None], name: str) -> None:
         super().__init__()
         configured(
             self, accessibleName=name, toolTip=name, focusPolicy=Qt.FocusPolicy.TabFocus, maxVisibleItems=20
         )
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._options: Mapping[object, str] = {}
-        self.activated.connect(lambda index: inspector.set(attribute, list(self._options)[index]))
+        self.activated.connect(lambda index: choose(list(self._options)[index]))
 
     def offer(self, options: Mapping, chosen: object) -> None:
         if options != self._options:
@@ -39,10 +41,13 @@ class InspectorPanel(QWidget):
     def __init__(self, inspector: Inspector, actions: Actions) -> None:
         super().__init__()
         self._inspector = inspector
-        self.shown = Choice(inspector, "shown", "What to show")
-        self.channel = Choice(inspector, "channel", "Input channel")
-        self.level = Choice(inspector, "level", "Pyramid level")
-        self._layers = [button(actions[f"inspect_layer_{number}"], "TextOnly", "framed") for number in (1, 2)]
+        self.unary = Choice(inspector.choose_unary, "The unary that estimates use")
+        self.shown = Choice(partial(inspector.set, "shown"), "What to show")
+        self.channel = Choice(partial(inspector.set, "channel"), "Input channel")
+        self.level = Choice(partial(inspector.set, "level"), "Pyramid level")
+        self._layers = [
+            button(actions[f"inspect_layer_{number}"], "TextOnly", "framed") for number in (1, 2, 3)
+        ]
         self.tabs = configured(QTabBar(), expanding=True, drawBase=False, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.lead = label(wrap=True)
         self.lead.setContentsMargins(4, 0, 0, 0)
@@ -64,7 +69,15 @@ class InspectorPanel(QWidget):
         top = row(self.shown, *self._layers, spacing=3)
         top.setStretch(0, 1)
         layout = column(
-            top, self.channel, self.level, self.tabs, self.lead, self._pages, self.structure, spacing=4
+            self.unary,
+            top,
+            self.channel,
+            self.level,
+            self.tabs,
+            self.lead,
+            self._pages,
+            self.structure,
+            spacing=4,
         )
         layout.setStretchFactor(self._pages, 1)
         layout.setContentsMargins(6, 4, 6, 4)
@@ -74,7 +87,13 @@ class InspectorPanel(QWidget):
 
     def _refresh(self) -> None:
         inspector, inspection = self._inspector, self._inspector.inspection
-        self.shown.offer({shown: shown.value for shown in Shown}, inspector.shown)
+        self.shown.offer({shown: shown.value for shown in inspector.kinds_of_map}, inspector.shown)
+        paper = inspection.model.paper if inspection else None
+        self.unary.setVisible(paper is not None)
+        self.unary.setEnabled(inspector.can_choose_unary)
+        if paper:
+            self.unary.offer({name: UNARY_TITLES[name] for name in paper.unaries}, paper.unary)
+        self._layers[2].setVisible(inspection is not None and len(inspection.layers) > 2)
         self.channel.setVisible(inspector.shown is Shown.CHANNEL)
         self.structure.setVisible(inspector.tab is Tab.STRUCTURE)
         self.structure.setChecked(inspector.has_structure)

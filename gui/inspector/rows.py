@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QColor
 
+from posecore.data.labels import counted
+
 from ..theme import ACCENT
 from .bars import Row
 from .marks import AGAINST, FOR
@@ -13,6 +15,7 @@ from .state import Inspector, Shown
 
 FILL = QColor(ACCENT)
 FILL.setAlpha(110)
+VOTES_LISTED = 12
 
 
 def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
@@ -24,7 +27,10 @@ def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     else:
         lead = "Peaks. Point at the photo for more."
         values = np.array([maps.values.max(axis=(0, 1)) for maps in inspection.layers])
-    rows = [Row("Joint", [f"Layer {number + 1}" for number in range(len(values))], is_heading=True)]
+    if inspector.paper:
+        lead += "\nEach map is scaled to peak at 100%."
+    layer = "L" if len(values) > 2 else "Layer "
+    rows = [Row("Joint", [f"{layer}{number + 1}" for number in range(len(values))], is_heading=True)]
     for joint, row in _joint_rows(inspector):
         own = values[:, joint].tolist()
         rows.append(row(texts=[f"{value:.1%}" for value in own], bars=[(value, FILL) for value in own]))
@@ -33,6 +39,8 @@ def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
 
 def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     why = inspector.why
+    if inspector.cast and inspector.cast.point is not None:
+        return _vote_rows(inspector)
     if why is None:
         if inspector.point and not inspector.busy:
             return "That point lies outside the part of the photo that was read.", []
@@ -76,23 +84,41 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     return lead, rows
 
 
+def _vote_rows(inspector: Inspector) -> tuple[str, list[Row]]:
+    assert inspector.cast
+    [(joint, votes)] = inspector.cast.by_joint.items()
+    patches = counted(len(votes.weights), "patch", "patches")
+    lead = f"{inspector.titles[joint].capitalize()}: the ring gets votes from {patches}"
+    tip = "A patch's weight is its trees' mean chance that it belongs to the joint"
+    rows = [Row("Their weight", [f"{votes.weights.sum():.2f}"], is_heading=True, tip=tip)]
+    for (x, y), weight in zip(votes.sources, votes.weights[:VOTES_LISTED].tolist(), strict=False):
+        rows.append(Row(f"patch at {x:.0f}, {y:.0f}", [f"{weight:.2f}"], [(weight, FOR)]))
+    return lead, rows
+
+
 def structure_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     assert inspector.inspection
     structure, skeleton = inspector.inspection.structure, inspector.inspection.model.skeleton
-    titles, scores = inspector.titles, np.array([structure.appearance, structure.limb, structure.spatial])
+    paper = inspector.inspection.model.paper
+    columns = {"Map": structure.appearance, "Limb": structure.limb, "Spat.": structure.spatial}
+    if paper:
+        del columns["Limb"]
+    titles, scores = inspector.titles, np.array(list(columns.values()))
     lead = f"Component {structure.component + 1} of {structure.components} won"
-    lead += " (all poses)\n" if structure.component == 0 else "\n"
+    lead += " (all poses)\n" if structure.component == 0 and not paper else "\n"
+    if paper and paper.structure == "none":
+        lead = "No structure is in use. This is how one would score the peaks.\n"
     if (joint := inspector.joint) is None:
         lead += "Select a joint for its candidates"
     else:
         lead += f"Took candidate {structure.ranks[joint] + 1} of {len(structure.candidates(joint)[1])}"
     tip = "Appearance: the joint's map, and the limb's score. Spatial: its offset from its parent."
-    rows = [Row("Edge to", ["Map", "Limb", "Spat."], is_heading=True, tip=tip)]
+    rows = [Row("Edge to", list(columns), is_heading=True, tip=tip)]
     parents = {child: parent for parent, child in skeleton.edges}
     largest = np.abs(scores).max()
     for joint, row in _joint_rows(inspector):
-        own = scores[: 3 if joint in parents else 1, joint].tolist()
-        texts = [*(f"{value:+.1f}" for value in own), "", ""][:3]
+        own = scores[: len(columns) if joint in parents else 1, joint].tolist()
+        texts = [*(f"{value:+.1f}" for value in own), "", ""][: len(columns)]
         bars = [(abs(value) / largest, _faint(FOR if value > 0 else AGAINST)) for value in own]
         edge = f"{titles[parents[joint]]} to {titles[joint]}" if joint in parents else "The root has no edge"
         rows.append(row(texts=texts, bars=bars, tip=edge))

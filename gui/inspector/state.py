@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from posecore.overlay import Pixels
 from posecore.results import Estimate
+from posecore.settings import UNARY_TITLES
 
 from ..assistant import Assistant
 from ..display import View
@@ -21,6 +22,7 @@ from ..session import Session
 
 if TYPE_CHECKING:
     from posecore.inspection.inspection import Inspection
+    from posecore.inspection.paper import Cast, PaperInspection
     from posecore.inspection.why import Why
     from posecore.model import Model
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 class Shown(StrEnum):
     CONFIDENCE = "Confidence"
     GRID = "Every joint's map"
+    VOTES = "Votes cast"
     CHANGE = "Change from layer 1"
     CHANNEL = "Input channel"
     PHOTO = "Photo"
@@ -41,18 +44,27 @@ class Tab(StrEnum):
 
 @dataclass(frozen=True)
 class Question:
-    inspection: "Inspection"
-    point: Point
+    inspection: "Inspection | PaperInspection"
+    point: Point | None
     layer: int
     joint: int | None
 
 
-def open_up(model: "Model", photo: Pixels, estimate: Estimate, level: int | None) -> "Inspection":
-    from posecore.inspection.inspection import Inspection  # It imports numba.
+def open_up(
+    model: "Model", photo: Pixels, estimate: Estimate, level: int | None
+) -> "Inspection | PaperInspection":
+    from posecore.inspection.paper import inspect  # It imports numba.
 
     assert estimate.reading
-    inspection = Inspection(model, photo, estimate.reading)
+    inspection = inspect(model, photo, estimate.reading)
     return inspection if level is None else inspection.at_level(min(level, len(inspection.levels) - 1))
+
+
+def is_estimate_of(model: "Model", estimate: Estimate) -> bool:
+    """A model or unary that was just chosen has not yet replaced the last one's estimate."""
+    if model.paper:
+        return getattr(estimate.reading, "forests", None) is model.paper
+    return estimate.reading is not None and estimate.reading.problem.mixture is model.mixture
 
 
 class Inspector(QObject):
@@ -73,8 +85,10 @@ class Inspector(QObject):
         self.cursor: Point | None = None
         self.point: Point | None = None
         """Where "why" was asked."""
-        self.inspection: Inspection | None = None
+        self.inspection: Inspection | PaperInspection | None = None
         self.why: Why | None = None
+        self.cast: Cast | None = None
+        """With a model of the paper's preset, the votes to draw."""
         self._unlisted_joint: int | None = None
         self._path = session.path
         self._opened: object = None
@@ -90,6 +104,29 @@ class Inspector(QObject):
     @property
     def is_active(self) -> bool:
         return self._session.display.view is View.INSPECT and self._session.editor is not None
+
+    @property
+    def paper(self) -> "PaperInspection | None":
+        """The inspection, if it is of a model of the paper's preset."""
+        return (
+            cast("PaperInspection", self.inspection)
+            if self.inspection and self.inspection.model.paper
+            else None
+        )
+
+    @property
+    def kinds_of_map(self) -> list[Shown]:
+        return [shown for shown in Shown if self.paper or shown is not Shown.VOTES]
+
+    @property
+    def can_choose_unary(self) -> bool:
+        return self.paper is not None and self._assistant.live_model is None
+
+    @property
+    def layer_title(self) -> str:
+        return (
+            UNARY_TITLES[self.paper.reading.unaries[self.layer]] if self.paper else f"Layer {self.layer + 1}"
+        )
 
     @property
     def layer(self) -> int:
@@ -126,6 +163,9 @@ class Inspector(QObject):
         setattr(self, name, value)
         self._follow()
 
+    def choose_unary(self, unary: str) -> None:
+        self._assistant.engine.choose(unary)
+
     def choose_joint(self, joint: int | None) -> None:
         editor = self._session.editor
         if self.inspection and editor:
@@ -151,7 +191,7 @@ class Inspector(QObject):
             self.ask_why(tuple(structure.points[joint]))
 
     def escape(self) -> None:
-        self._unlisted_joint = self.point = self.why = self._asked = None
+        self._unlisted_joint = self.point = self.why = self.cast = self._asked = None
 
     def stop(self) -> None:
         self._worker.stop()
@@ -163,7 +203,7 @@ class Inspector(QObject):
         if session.path != self._path:
             self._path, self.point = session.path, None
         if not self.is_active or self._assistant.estimate is None:
-            self.inspection = self.why = self._opened = self._asked = None
+            self.inspection = self.why = self.cast = self._opened = self._asked = None
         elif not self.busy:
             self._work(self._assistant.estimate)
         self.changed.emit()
@@ -174,22 +214,33 @@ class Inspector(QObject):
             self._assistant.live_model or self._assistant.engine.model,
             self._session.pictures.current,
         )
-        # A model that was just chosen has not yet replaced the last one's estimate.
-        is_its_own = model and estimate.reading and estimate.reading.problem.mixture is model.mixture
         if (
             self._opened != (estimate, self.level)
             and model
-            and is_its_own
+            and is_estimate_of(model, estimate)
             and picture
             and picture.is_complete
         ):
             self._opened = estimate, self.level
             self._run(partial(open_up, model, picture.levels[0], estimate, self.level), self._take_inspection)
-        elif self.inspection and self.point and self.tab is Tab.WHY:
-            asked = Question(self.inspection, self.point, self.layer, self.joint)
-            if asked != self._asked:
-                self._asked = asked
-                self._run(partial(self.inspection.why, asked.point, asked.layer, asked.joint), self._take_why)
+        elif self.inspection:
+            self._answer(
+                Question(self.inspection, self.point if self.tab is Tab.WHY else None, self.layer, self.joint)
+            )
+
+    def _answer(self, asked: Question) -> None:
+        if asked.point is None and not (self.paper and self.shown is Shown.VOTES):
+            self.cast = self._asked = None
+        elif asked != self._asked:
+            self._asked, where = asked, (asked.layer, asked.joint)
+            if self.paper and asked.point:
+                self._run(partial(self.paper.votes_near, asked.point, *where), self._take_cast)
+            elif self.paper:
+                self._run(partial(self.paper.votes, *where), self._take_cast)
+            elif asked.point:
+                self._run(
+                    partial(cast("Inspection", asked.inspection).why, asked.point, *where), self._take_why
+                )
 
     def _run(self, job: Callable[[], object], take: Callable[[Any], None]) -> None:
         path = self._path
@@ -201,10 +252,20 @@ class Inspector(QObject):
 
         self._worker.run(job, done, self._session.report)
 
-    def _take_inspection(self, inspection: "Inspection") -> None:
-        if not self.inspection or self.inspection.model.skeleton != inspection.model.skeleton:
+    def _take_inspection(self, inspection: "Inspection | PaperInspection") -> None:
+        before, paper = self.inspection, inspection.model.paper
+        if not before or before.model.skeleton != inspection.model.skeleton:
             self.why = self._unlisted_joint = None
-        self.inspection = inspection
+        if paper and paper.unary != (before and before.model.paper and before.model.paper.unary):
+            self.wanted_layer = len(inspection.layers) - 1
+        self.inspection, self.cast, self.why = inspection, None, None if paper else self.why
+        if self.shown not in self.kinds_of_map:
+            self.shown = Shown.CONFIDENCE
+        if self.channel not in inspection.channels:
+            self.channel = inspection.channels[0]
+
+    def _take_cast(self, votes: "Cast | None") -> None:
+        self.cast = votes if self._asked else None
 
     def _take_why(self, why: "Why | None") -> None:
         self.why = why if self.point else None

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, QProcess, Signal
 
+from posecore.settings import STRUCTURES, UNARY_TITLES
+from posecore.training.shelf import model_name
 from posecore.warmup import kernels_are_cached
 
 from ..document.picture import Picture
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from posecore.model import Model
 
 FIRST_RUN = "First run: preparing the engine"
+STRUCTURE_TITLES = dict(zip(STRUCTURES, ("No structure", "One structure", "Mixture"), strict=True))
 
 
 def load_estimator(path: Path | None) -> "Estimator":
@@ -64,6 +67,29 @@ class Engine(QObject):
     def model(self) -> "Model | None":
         """None until one is loaded."""
         return self._estimator.model if self._estimator else None
+
+    @property
+    def title(self) -> str:
+        """The model's name, and for one of the paper's preset what it estimates with."""
+        name, paper = model_name(self.model_path), self.model and self.model.paper
+        if not paper:
+            return name
+        return f"{name} ({UNARY_TITLES[paper.unary].lower()}, {STRUCTURE_TITLES[paper.structure].lower()})"
+
+    def choose(self, unary: str | None = None, structure: str | None = None) -> None:
+        """Estimate with another unary or structure of the paper's model in use."""
+
+        def switch(_: None) -> None:
+            from posecore.estimator import Estimator
+
+            model = self.model
+            if model and model.paper and unary in (None, *model.paper.unaries):
+                self._loaded(self.model_path, Estimator(model.choosing(unary, structure)))
+            else:  # Another model was loaded meanwhile.
+                self._run_next()
+
+        # In its turn, so that an estimate under way is not taken for the new choice's.
+        self._worker.run(lambda: None, switch, self._failed)
 
     def warm_up(self) -> None:
         if self._estimator is None and not self.busy:

@@ -2,8 +2,6 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from posecore.training.shelf import model_name
-
 from ..jobs.engine import Engine
 from ..session import Session
 from .widgets import configured, label, plain_tip
@@ -40,7 +38,7 @@ class StatusBar(QStatusBar):
         self._progress.setValue(done)
 
     def _show_model(self) -> None:
-        self.model.setText(f"Model: {model_name(self._engine.model_path)}")
+        self.model.setText(f"Model: {self._engine.title}")
 
     def _show_place(self) -> None:
         session, parts = self._session, []

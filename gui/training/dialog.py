@@ -4,14 +4,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
     QLayout,
+    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QPushButton,
@@ -21,8 +23,8 @@ from PySide6.QtWidgets import (
 
 from posecore.data.formats import LABEL_SUFFIXES
 from posecore.data.labels import counted
-from posecore.settings import PRESETS
-from posecore.training.recipe import LIMITS, Recipe
+from posecore.settings import PAPER, PRESET_NAMES
+from posecore.training.recipe import LIMITS, PAPER_LIMITS, Recipe
 from posecore.training.shelf import model_name
 from posecore.training.timing import in_words
 
@@ -56,7 +58,10 @@ LAYERS = (
     ("Layer 2, on layer 1 of {}", None, "layer2"),
     ("The structure alone, on both layers of {}", None, "structure"),
     ("The structure alone, on layer 1 of {}", 1, "structure"),
+    ("Three layers", 3, None),
 )
+THREE_LAYERS = len(LAYERS) - 1
+"""Only the paper's preset offers it."""
 
 
 class TrainDialog(QDialog):
@@ -73,10 +78,15 @@ class TrainDialog(QDialog):
         self.sources.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.sources.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.preset, self.layers = QComboBox(), QComboBox()
-        for name in PRESETS:
+        for name in PRESET_NAMES:
             self.preset.addItem(name.capitalize(), name)
         self.preset.setCurrentIndex(self.preset.findData(Recipe().preset))
-        self.layers.addItems([text for text, _, _ in LAYERS])
+        self.layers.addItems([text for text, _, _ in LAYERS[:THREE_LAYERS]])
+        self.scheduler = configured(QLineEdit(), placeholderText="This computer, or tcp://HOST:8786")
+        self.scheduler.setToolTip(
+            "A dask scheduler on a trusted network. Its workers are sent the photos' pixels."
+        )
+        self.bins = QCheckBox("Orientation bins instead of clusters")
         self.validation = configured(QDoubleSpinBox(), decimals=0, suffix="% of the photos", singleStep=5)
         configured(
             self.validation,
@@ -107,6 +117,10 @@ class TrainDialog(QDialog):
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
 
+        self._follow_preset()
+        self.preset.currentIndexChanged.connect(self._follow_preset)
+        self.scheduler.textChanged.connect(self._replan)
+        self.bins.toggled.connect(self._replan)
         self.add_source(THIS_FOLDER)
         self.sources.itemChanged.connect(self._replan)
         for box in (self.preset, self.layers):
@@ -133,6 +147,24 @@ class TrainDialog(QDialog):
             self.sources.addItem(item)
         item.setCheckState(Qt.CheckState.Checked)
 
+    @property
+    def _is_paper(self) -> bool:
+        return self.preset.currentData() == PAPER
+
+    def _follow_preset(self) -> None:
+        """Signals are blocked, since a field that is not yet cut down to the preset makes no recipe."""
+        self._form.setRowVisible(self.scheduler, self._is_paper)
+        self.bins.setVisible(self._is_paper)
+        with QSignalBlocker(self.layers):
+            if self._is_paper:
+                self.layers.addItem(LAYERS[THREE_LAYERS][0])
+            else:
+                self.layers.setCurrentIndex(self.layers.currentIndex() % THREE_LAYERS)
+                self.layers.removeItem(THREE_LAYERS)
+        for name, box in self.advanced.items():
+            with QSignalBlocker(box):
+                box.setMaximum((PAPER_LIMITS if self._is_paper else LIMITS)[name][1])
+
     def _items(self) -> list[QListWidgetItem]:
         return [self.sources.item(index) for index in range(self.sources.count())]
 
@@ -142,19 +174,20 @@ class TrainDialog(QDialog):
         )
         self.add_file.clicked.connect(partial(self._browse, False))
         self.add_folder.clicked.connect(partial(self._browse, True))
-        fields = QFormLayout(verticalSpacing=8)
+        self._form = fields = QFormLayout(verticalSpacing=8)
         fields.addRow("La&bels", self.sources)
         fields.addRow("", row(self.add_file, self.add_folder, None))
         fields.addRow("&Preset", self.preset)
         fields.addRow("&Layers", self.layers)
         fields.addRow("&Validation", self.validation)
+        fields.addRow("&Scheduler", self.scheduler)
         return fields
 
     def _advanced_section(self) -> tuple[QLayout, QWidget]:
         section, forms = configured(QWidget(), visible=False), (QFormLayout(), QFormLayout())
         for index, (name, spin_box) in enumerate(self.advanced.items()):
             forms[index > len(ADVANCED) // 2].addRow(ADVANCED[name][0], spin_box)
-        section.setLayout(row(*forms, spacing=12))
+        section.setLayout(column(row(*forms, spacing=12), self.bins))
         self.unfold = configured(
             QToolButton(), text="Advanced", checkable=True, arrowType=Qt.ArrowType.RightArrow
         )
@@ -181,12 +214,15 @@ class TrainDialog(QDialog):
             for name, box in self.advanced.items()
             if box.value() > box.minimum()
         }
+        if self._is_paper and self.bins.isChecked():
+            changes["bins"] = True
         recipe = Recipe(
             self.preset.currentData(), validation=self.validation.value() / 100, layers=layers, **changes
         )
         ticked = (item for item in self._items() if item.checkState() == Qt.CheckState.Checked)
         sources = tuple(item.data(Qt.ItemDataRole.UserRole) for item in ticked)
-        return Request(sources, recipe, retrain, self._models.in_use)
+        scheduler = self.scheduler.text().strip() if self._is_paper else ""
+        return Request(sources, recipe, retrain, self._models.in_use, scheduler or None)
 
     def _replan(self) -> None:
         if self._planner:
@@ -206,7 +242,8 @@ class TrainDialog(QDialog):
                 counted(plan.forecast.people, "labelled person", "labelled people"),
                 plan.forecast.seconds * usual_pace(),
             )
-            text = f"{people}. Training will take about {in_words(seconds)}."
+            verb = "On this computer alone, training would" if request.scheduler else "Training will"
+            text = f"{people}. {verb} take about {in_words(seconds)}."
         self.plan = plan
         self.summary.setText(text)
         self._notes.setText("\n".join(plan.notes[:NOTES_SHOWN]) if plan else "")

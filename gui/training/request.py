@@ -27,6 +27,7 @@ class Request:
     retrain: str | None = None
     kept: Path | None = None
     """The model to retrain on. None is the bundled one."""
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,13 @@ class Planner:
         label_sets = [self._labels(source) for source in request.sources]
         # A folder with no labels yet has only a default skeleton, which must not be the one learnt.
         label_sets.sort(key=lambda labels: not labels.photos)
-        return Job(label_sets, request.recipe, checkpoint=self._shelf.checkpoint, sources=request.sources)
+        return Job(
+            label_sets,
+            request.recipe,
+            checkpoint=self._shelf.checkpoint,
+            sources=request.sources,
+            scheduler=request.scheduler,
+        )
 
     def _plan(self, job: "Job") -> Plan:
         expected = forecast(job)

@@ -128,7 +128,8 @@ class Trainer(QObject):
                 self._live.show(message.model)
                 self.grown.emit(message)
             case Finished(validation):
-                QSettings().setValue("training_pace", self.countdown.pace)
+                if plan.job.scheduler is None:
+                    QSettings().setValue("training_pace", self.countdown.pace)
                 self._adopt(plan.folder, validation)
             case Failed(cause):
                 self._end("Training failed.")

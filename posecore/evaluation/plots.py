@@ -10,12 +10,14 @@ from ..data.photos import load_photo, photo_size
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..overlay import draw_skeleton, save_picture
+from ..settings import UNARIES
 from .metrics import ALL_JOINTS, CURVE_THRESHOLDS, PARTS
 from .mistakes import Kind, Mistake
 from .report import WHOLE_MODEL, WORST_SHOWN, Evaluation
 
 INK, GRID, BLUE, PALE = "#202024", "#dddde2", "#1769c4", "#a9b4c2"
 LAYER_COLOURS = ("#e8830c", "#12a07a", "#c04fc0")
+UNARY_LAYERS = dict(zip(UNARIES, (1, 1, 2, 3), strict=True))
 OVERSAMPLING = 2
 TITLE_HEIGHT = 50
 ACROSS = [threshold / CURVE_THRESHOLDS[-1] for threshold in CURVE_THRESHOLDS]
@@ -76,7 +78,9 @@ def stage_style(name: str) -> tuple[str, int]:
     """The colour and width of a stage's curve: a colour to a layer, and thin without the structure."""
     if name == WHOLE_MODEL:
         return BLUE, 3
-    return LAYER_COLOURS[(int(name.split()[1]) - 1) % len(LAYER_COLOURS)], 2 if "+" in name else 1
+    maps, _, structure = name.partition(" + ")
+    layer = UNARY_LAYERS.get(maps) or int(maps.removeprefix("layer "))
+    return LAYER_COLOURS[(layer - 1) % len(LAYER_COLOURS)], 2 if structure else 1
 
 
 def _curve_axes(name: str, size: tuple[int, int]) -> Chart:

@@ -79,7 +79,7 @@ def evaluate(
         name: _score(
             make_pairs(photos, truth.skeleton, [own.get(p.path) for p in photos], predicted.skeleton)
         )
-        for name, own in sorted(by_stage.items())
+        for name, own in by_stage.items()
     }
     evaluation = Evaluation(
         skeleton=truth.skeleton,

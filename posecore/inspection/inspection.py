@@ -22,29 +22,22 @@ from .structure import Structure
 from .why import IMAGE_CHANNELS, Why, explain
 
 
-class Inspection:
-    """`why` is for one thread at a time. The rest only reads, and is quick."""
+class Opened:
+    """What can be seen of any model's reading. It only reads, and is quick."""
 
-    channels = IMAGE_CHANNELS
+    channels: tuple[int, ...]
 
-    def __init__(self, model: Model, photo: Bytes, reading: Reading) -> None:
-        """reading: that of `model`'s estimate of `photo`."""
+    def __init__(self, model: Model, photo: Bytes, reading: Reading, levels: list[float]) -> None:
         self.model, self.reading, self._photo = model, reading, photo
         view, joints = reading.view, len(model.skeleton)
         self.layers = tuple(view.as_maps(sigmoid(grid[..., :joints])) for grid in reading.grids)
         self.structure = Structure(reading)
-        self.levels = sizes_to_search(photo.shape[1], photo.shape[0])
+        self.levels = levels
         """The upper body, in pixels, that each level of the search's pyramid looks for."""
         self._sides = TwoSides(model, Pyramid(photo).render(view), view)
         for side in (0, 1):
             self._sides.write_channels(side)
         self._names = channel_names(model.skeleton)
-
-    def at_level(self, level: int) -> "Inspection":
-        """What the model makes of the whole photo at one of `levels`."""
-        pyramid, zoom = Pyramid(self._photo), self.model.upper_body / self.levels[level]
-        view = View.of_box(pyramid.low, pyramid.high, zoom, self.reading.view.turns)
-        return Inspection(self.model, self._photo, read_view(self.model, pyramid, view))
 
     def channel(self, channel: int) -> Maps:
         """An image channel, from 0 to 1, with a value for every cell."""
@@ -69,6 +62,29 @@ class Inspection:
             return None
         return sigmoid(np.array([grid[place][: len(self.model.skeleton)] for grid in self.reading.grids]))
 
+    def _grid_point(self, point: ArrayLike) -> tuple[int, int] | None:
+        column, row = (
+            np.rint(self.reading.view.to_cells(np.asarray(point, float)) / GRID).astype(int).tolist()
+        )
+        rows, columns = self.reading.grids[0].shape[:2]
+        return (row, column) if 0 <= row < rows and 0 <= column < columns else None
+
+
+class Inspection(Opened):
+    """Of a boosted model. `why` is for one thread at a time."""
+
+    channels = IMAGE_CHANNELS
+
+    def __init__(self, model: Model, photo: Bytes, reading: Reading) -> None:
+        """reading: that of `model`'s estimate of `photo`."""
+        super().__init__(model, photo, reading, sizes_to_search(photo.shape[1], photo.shape[0]))
+
+    def at_level(self, level: int) -> "Inspection":
+        """What the model makes of the whole photo at one of `levels`."""
+        pyramid, zoom = Pyramid(self._photo), self.model.upper_body / self.levels[level]
+        view = View.of_box(pyramid.low, pyramid.high, zoom, self.reading.view.turns)
+        return Inspection(self.model, self._photo, read_view(self.model, pyramid, view))
+
     def why(self, point: ArrayLike, layer: int, joint: int | None = None) -> Why | None:
         """Explain a joint's score near `point`, by default the strongest one's. None off the maps."""
         if (place := self._grid_point(point)) is None:
@@ -85,13 +101,6 @@ class Inspection:
         return explain(
             layer, joint, cell, float(grid[row, column, joint]), routes, self.reading.view, skeleton
         )
-
-    def _grid_point(self, point: ArrayLike) -> tuple[int, int] | None:
-        column, row = (
-            np.rint(self.reading.view.to_cells(np.asarray(point, float)) / GRID).astype(int).tolist()
-        )
-        rows, columns = self.reading.grids[0].shape[:2]
-        return (row, column) if 0 <= row < rows and 0 <= column < columns else None
 
     @cached_property
     def _replays(self) -> list[list[Replay]]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.views import Coordinates
+from ..paper.reading import PaperReading
 from ..reading import Reading
 from ..structure.candidates import IMPOSSIBLE
 from ..structure.mixture import LOG_WEIGHT, MEAN_X, MEAN_Y, PRECISION_XX, PRECISION_XY, PRECISION_YY, UNUSED
@@ -30,15 +31,17 @@ class Structure:
         problem, chosen = reading.problem, reading.chosen
         parents, children = problem.mixture.edges.T
         pairs = (np.arange(len(children)), chosen[parents], chosen[children])
-        is_fitted = (problem.mixture.clusters[:, :, LOG_WEIGHT] > UNUSED).any(axis=(0, 1))
-        self.components = int(is_fitted.sum())
-        self.component = int(problem.priors[pairs].sum(axis=0).argmax())
-        """The winner. Component 0 was fitted to all poses."""
+        parts = list(reading.structures) if isinstance(reading, PaperReading) else [problem.mixture]
+        counts = [int((part.clusters[:, :, LOG_WEIGHT] > UNUSED).any(axis=(0, 1)).sum()) for part in parts]
+        self._lane = int(problem.priors[pairs].sum(axis=0).argmax())
+        self.components = sum(counts)
+        self.component = sum(counts[: parts.index(problem.mixture)]) + self._lane
+        """The winner. A boosted model's component 0 was fitted to all poses."""
         self.appearance = problem.unaries[np.arange(len(chosen)), chosen]
-        """(joints,): the last layer's log odds at each chosen candidate."""
+        """(joints,): the last layer's log odds, or log potential, at each chosen candidate."""
         self.limb, self.spatial = np.zeros((2, len(chosen)))
         self.limb[children] = problem.limbs[pairs]
-        self.spatial[children] = problem.priors[pairs][:, self.component]
+        self.spatial[children] = problem.priors[pairs][:, self._lane]
         self.ranks = chosen
         """(joints,): 0 where the best candidate was chosen."""
         self.points = reading.view.to_photo(problem.places_of(chosen))
@@ -58,7 +61,7 @@ class Structure:
         if joint not in children:
             return None
         edge = children.tolist().index(joint)
-        fields = problem.mixture.clusters[edge, :, :, self.component].astype(np.float64)
+        fields = problem.mixture.clusters[edge, :, :, self._lane].astype(np.float64)
         fields = fields[fields[:, LOG_WEIGHT] > UNUSED]
         places = problem.places_of(self._reading.chosen)
         means = places[parents[edge]] + fields[:, (MEAN_X, MEAN_Y)]
@@ -76,6 +79,8 @@ def peaks(reading: Reading, problem: Problem) -> Coordinates:
 
 def poses_by_stage(reading: Reading) -> dict[str, Coordinates]:
     """The pose that each layer gives alone and with the structure, before limb scores and offsets."""
+    if isinstance(reading, PaperReading):
+        return reading.poses_by_stage()
     poses = {}
     for number, grid in enumerate(reading.grids, 1):
         problem = Problem(reading.problem.mixture, grid)
