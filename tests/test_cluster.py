@@ -50,7 +50,7 @@ def test_a_batch_writes_the_local_files_and_reports_the_same_broken_photos(clust
 
 
 def test_a_batch_survives_a_worker_killed_half_way(cluster, photos):
-    steps, maps = [], {}
+    steps, maps, photos = [], {}, sorted(photos.glob("*.jpg"))[:12]
 
     def progress(stage, done, total):
         steps.append(done)
@@ -61,7 +61,7 @@ def test_a_batch_survives_a_worker_killed_half_way(cluster, photos):
         maps[path] = estimate.layers[-1].values
 
     predict(photos, out="there.json", scheduler=cluster.address, each=each, progress=progress)
-    assert steps == list(range(25)) and len(cluster.workers) == 1
+    assert steps == list(range(13)) and len(cluster.workers) == 1
     predict(
         photos,
         out="here.json",

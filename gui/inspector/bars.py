@@ -30,7 +30,7 @@ class Bars(QAbstractScrollArea):
         """With a `bar_width`, bars are signed and have a column. Otherwise each lies behind its text."""
         super().__init__()
         self.rows: list[Row] = []
-        self._text_width, self._bar_width = text_width, bar_width
+        self.text_width, self._bar_width = text_width, bar_width
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -83,9 +83,9 @@ class Bars(QAbstractScrollArea):
         painter.setPen(palette.text().color())
         if row.is_selected:
             painter.fillRect(area, palette.alternateBase())
-        right = area.right() - MARGIN - self._text_width * len(row.texts)
+        right = area.right() - MARGIN - self.text_width * len(row.texts)
         cells = [
-            QRectF(right + index * self._text_width, area.top(), self._text_width, area.height())
+            QRectF(right + index * self.text_width, area.top(), self.text_width, area.height())
             for index in range(len(row.texts))
         ]
         if row.bars and self._bar_width:

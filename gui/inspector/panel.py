@@ -52,10 +52,11 @@ class InspectorPanel(QWidget):
         self.lead = label(wrap=True)
         self.lead.setContentsMargins(4, 0, 0, 0)
         em = self.fontMetrics().horizontalAdvance("0")
+        self._narrow, self._wide = 5 * em + 4, 8 * em
         self.bars = {
-            Tab.VALUES: Bars("Values", 8 * em),
+            Tab.VALUES: Bars("Values", self._wide),
             Tab.WHY: Bars("Parts of the score", 6 * em, 7 * em),
-            Tab.STRUCTURE: Bars("Scores of the edges", 5 * em + 4),
+            Tab.STRUCTURE: Bars("Scores of the edges", self._narrow),
         }
         self._pages = QStackedWidget()
         for tab, bars in self.bars.items():
@@ -93,7 +94,9 @@ class InspectorPanel(QWidget):
         self.unary.setEnabled(inspector.can_choose_unary)
         if paper:
             self.unary.offer({name: UNARY_TITLES[name] for name in paper.unaries}, paper.unary)
-        self._layers[2].setVisible(inspection is not None and len(inspection.layers) > 2)
+        has_three = inspection is not None and len(inspection.layers) > 2
+        self._layers[2].setVisible(has_three)
+        self.bars[Tab.VALUES].text_width = self._narrow if has_three else self._wide
         self.channel.setVisible(inspector.shown is Shown.CHANNEL)
         self.structure.setVisible(inspector.tab is Tab.STRUCTURE)
         self.structure.setChecked(inspector.has_structure)

@@ -29,11 +29,11 @@ def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
         values = np.array([maps.values.max(axis=(0, 1)) for maps in inspection.layers])
     if inspector.paper:
         lead += "\nEach map is scaled to peak at 100%."
-    layer = "L" if len(values) > 2 else "Layer "
+    layer, style = ("L", ".0%") if len(values) > 2 else ("Layer ", ".1%")  # Three columns are narrow.
     rows = [Row("Joint", [f"{layer}{number + 1}" for number in range(len(values))], is_heading=True)]
     for joint, row in _joint_rows(inspector):
         own = values[:, joint].tolist()
-        rows.append(row(texts=[f"{value:.1%}" for value in own], bars=[(value, FILL) for value in own]))
+        rows.append(row(texts=[f"{value:{style}}" for value in own], bars=[(value, FILL) for value in own]))
     return lead, rows
 
 

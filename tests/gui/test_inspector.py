@@ -105,9 +105,9 @@ def test_every_map_channel_and_level_has_a_picture_of_its_own(inspecting):
         seen.append(rgba)
 
     look()
-    choose(inspecting, panel.shown, list(Shown).index(Shown.CHANGE))
+    choose(inspecting, panel.shown, inspector.kinds_of_map.index(Shown.CHANGE))
     look()
-    choose(inspecting, panel.shown, list(Shown).index(Shown.CHANNEL))
+    choose(inspecting, panel.shown, inspector.kinds_of_map.index(Shown.CHANNEL))
     for channel in range(17):
         choose(inspecting, panel.channel, channel)
         look()
@@ -132,7 +132,7 @@ def test_the_structure_shows_a_joints_candidates_and_can_be_switched_off(inspect
 def test_a_model_with_one_layer_is_inspected_whether_chosen_or_still_training(inspecting, tmp_path):
     window, bundled = inspecting.window, load_model()
     young = replace(bundled, layers=bundled.layers[:1], limbs=None, offsets=None)
-    inspecting.press("Y")
+    inspecting.press("S", "Y")  # At the nose, which both models have on their maps.
     window.assistant.show_live(
         young, Estimator(young).estimate(load_photo(inspecting.session.path), min_score=0)
     )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -37,3 +39,10 @@ def test_the_structures_scores_add_up_and_the_best_level_is_the_estimate(paper_m
     assert total == pytest.approx(reading.score * len(paper_model.skeleton), abs=1e-3)
     assert parts.component < parts.components and (parts.components == 1) == (structure == "single")
     assert max(inspection.at_level(level).reading.score for level in range(6)) == reading.score
+
+
+def test_an_evaluation_scores_and_plots_the_unaries_in_their_order(paper_model, demo_labels, tmp_path):
+    labels = posecore.read_labels(demo_labels)
+    result = posecore.evaluate(replace(labels, photos=labels.photos[:2]), paper_model, plots=tmp_path)
+    assert list(result.stages)[::2] == ["templates", "dependent", "third", "whole model"]
+    assert (tmp_path / "accuracy.png").exists()
