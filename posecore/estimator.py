@@ -14,6 +14,7 @@ from .features.stack import Bytes
 from .features.views import Coordinates, Pyramid, View
 from .model import Model
 from .model_file import as_model
+from .paper.reading import PaperReading, pyramid_sizes, read_best
 from .parallel import parallel_map
 from .reading import Reading, read_view
 from .results import Estimate
@@ -51,6 +52,13 @@ class Estimator:
         if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
             raise PoseError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} {photo.dtype}.")
         pyramid, (height, width) = Pyramid(np.ascontiguousarray(photo)), photo.shape[:2]
+        if self.model.paper:
+            sizes = (
+                pyramid_sizes(width, height)
+                if upper_body is None
+                else [checked_size(upper_body, width, height)]
+            )
+            return self._report(pyramid, read_best(self.model, pyramid, sizes), min_score)
         if upper_body is None:
             read = partial(self._search, pyramid, sizes_to_search(width, height))
         elif width * height > _TIGHT_PHOTO * checked_size(upper_body, width, height) ** 2:
@@ -103,12 +111,17 @@ class Estimator:
         return replace(readings[central], points=mean)
 
     def _report(self, pyramid: Pyramid, reading: Reading, min_score: float | None) -> Estimate:
-        model, view, score = self.model, reading.view, pose_score(reading, self.model.even_score)
+        model, view = self.model, reading.view
+        if isinstance(reading, PaperReading):
+            score, confidences = reading.confidences()
+        else:
+            score, confidences = pose_score(reading, model.even_score), joint_confidences(reading)
         if min_score is None:
-            min_score = MIN_SCORE if model.offsets else 0  # The scores of a half-trained model mean little.
+            # The scores of a half-trained model mean little, and the paper assumes that there is a person.
+            min_score = MIN_SCORE if model.offsets else 0
         layers = tuple(view.as_maps(sigmoid(grid[..., : len(model.skeleton)])) for grid in reading.grids)
         points = np.clip(reading.points, 0, pyramid.high - 0.5)
-        pose = Pose(points, sides_assumed=True, score=score, confidences=joint_confidences(reading))
+        pose = Pose(points, sides_assumed=True, score=score, confidences=confidences)
         return Estimate(
             model.skeleton, [pose] if score >= min_score else [], layers, self._size_in(view), reading
         )

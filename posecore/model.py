@@ -1,15 +1,18 @@
 """A trained model: everything that an estimate needs, and what it was made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .data.skeleton import Skeleton
+from .errors import PoseError
 from .layers.limbs import LimbScorer
 from .layers.map_layer import MapLayer
 from .layers.offsets import OffsetRegressor
+from .paper.forests import Forests
+from .settings import STRUCTURES
 from .structure.mixture import Mixture
 
 USUAL_EVEN_SCORE = -7.0
@@ -34,3 +37,18 @@ class Model:
     """The photos that it learnt from."""
     even_score: float = USUAL_EVEN_SCORE
     """The raw score at which a pose is as likely as not to be a person's."""
+    paper: Forests | None = None
+    """In a model of the paper's preset. That has no layers, and its `mixture` is a single structure."""
+
+    def choosing(self, unary: str | None = None, structure: str | None = None) -> "Model":
+        """The same model, estimating with another of the paper's unaries or structures."""
+        if unary is None and structure is None:
+            return self
+        if not (paper := self.paper):
+            raise PoseError("Only a model of the paper preset has a choice of unary and structure.")
+        for kind, name, known in (("unary", unary, paper.unaries), ("structure", structure, STRUCTURES)):
+            if name is not None and name not in known:
+                raise PoseError(f"This model has no {kind} {name!r}; choose from {', '.join(known)}.")
+        return replace(
+            self, paper=replace(paper, unary=unary or paper.unary, structure=structure or paper.structure)
+        )

@@ -23,6 +23,8 @@ from .layers.limbs import ACROSS, ALONG, PATCH_BANKS, LimbKinds, LimbScorer
 from .layers.map_layer import MapLayer
 from .layers.offsets import OffsetRegressor
 from .model import Model
+from .paper.forests import INPUTS, Forests, banks_for, leaf_lanes
+from .settings import STRUCTURES, UNARIES
 from .simd import LANES
 from .structure.mixture import CLUSTER_FIELDS, COMPONENTS, Mixture
 
@@ -32,7 +34,9 @@ MAX_BYTES = 512 << 20
 """Packed or unpacked."""
 _HEADER = "model.json"
 _MAX_LAYERS = 8
-_MAX_DEPTH = 12
+_MAX_DEPTH = 14
+_MAX_STRIDE = 16
+_MAX_PASSES = 2
 
 
 def save_model(model: Model, path: Path | str) -> None:
@@ -56,6 +60,16 @@ def save_model(model: Model, path: Path | str) -> None:
     forests |= {
         name: part.forest for name, part in (("limbs", model.limbs), ("offsets", model.offsets)) if part
     }
+    if paper := model.paper:
+        header["paper"] = {
+            "unaries": paper.unaries,
+            "unary": paper.unary,
+            "structure": paper.structure,
+            "stride": paper.stride,
+        }
+        arrays["mixture"] = np.stack([part.clusters for part in paper.mixture])
+        for unary, joints in paper.by_unary.items():
+            forests |= {f"{unary}/{joint}": forest for joint, forest in enumerate(joints)}
     for name, forest in forests.items():
         arrays |= {f"{name}/tests": forest.tests, f"{name}/leaves": forest.leaves}
     packed = io.BytesIO()
@@ -132,13 +146,40 @@ def _forest(
     return Forest(tests, _array(archive, f"{name}/leaves", np.int8, (*tests.shape[:2], lanes)))
 
 
+def _mixture(skeleton: Skeleton, clusters: NDArray[np.float32]) -> Mixture:
+    _check(clusters.shape[1] <= 1000, "it has more than the limit of 1,000 clusters an edge")
+    return Mixture(skeleton, clusters)
+
+
+def _paper_forests(archive: zipfile.ZipFile, header: dict[str, Any], skeleton: Skeleton) -> Forests:
+    joints, unaries = len(skeleton), tuple(header["unaries"])
+    passes = _array(archive, "mixture", np.float32, (None, joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
+    _check(
+        unaries == UNARIES[: len(unaries)]
+        and header["unary"] in unaries
+        and header["structure"] in STRUCTURES
+        and header["stride"] in range(1, _MAX_STRIDE + 1)
+        and len(passes) <= _MAX_PASSES,
+        "its header is out of range",
+    )
+    by_unary = {
+        unary: tuple(
+            _forest(archive, f"{unary}/{joint}", leaf_lanes(unary), banks_for(joints, len(INPUTS[unary])))
+            for joint in range(joints)
+        )
+        for unary in unaries
+    }
+    mixture = tuple(_mixture(skeleton, clusters) for clusters in passes)
+    return Forests(by_unary, mixture, header["unary"], header["structure"], int(header["stride"]))
+
+
 def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     skeleton = Skeleton.from_dict(header["skeleton"])
     joints, banks = len(skeleton), banks_with_maps(len(skeleton))
     _check(
         8 <= header["upper_body"] <= 128
         and abs(header["even_score"]) < 1e3
-        and 1 <= header["layers"] <= _MAX_LAYERS,
+        and (header["layers"] == 0 if "paper" in header else 1 <= header["layers"] <= _MAX_LAYERS),
         "its header is out of range",
     )
     layers = (
@@ -154,17 +195,17 @@ def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     if "offsets/tests.npy" in archive.namelist():
         offsets = OffsetRegressor(_forest(archive, "offsets", lanes_for(2 * joints), banks))
     clusters = _array(archive, "clusters", np.float32, (joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
-    _check(clusters.shape[1] <= 1000, "it has more than the limit of 1,000 clusters an edge")
     return Model(
         skeleton=skeleton,
         upper_body=float(header["upper_body"]),
         proportions=_array(archive, "proportions", np.float64, (joints - 1,)),
         skin=_array(archive, "skin", np.uint8, SKIN_SHAPE),
         layers=tuple(map(MapLayer, layers)),
-        mixture=Mixture(skeleton, clusters),
+        mixture=_mixture(skeleton, clusters),
         limbs=limbs,
         offsets=offsets,
         settings=dict(header["settings"]),
         photo_hashes=frozenset(map(str, header["photo_hashes"])),
         even_score=float(header["even_score"]),
+        paper=_paper_forests(archive, header["paper"], skeleton) if "paper" in header else None,
     )

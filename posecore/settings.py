@@ -59,6 +59,48 @@ class Settings:
         )
 
 
+@dataclass(frozen=True)
+class PaperSettings:
+    """The bagged forests and the structures of Dantone et al. Lengths are in upper bodies."""
+
+    layers: int = 2
+    trees: int = 16
+    """To a joint and unary."""
+    depth: int = 13
+    patch_size: float = 1.0
+    """The side of a patch."""
+    views: int = 1000
+    """The most people that a group of eight trees learns from."""
+    positives: int = 25
+    negatives: int = 75
+    """Patches to a view and tree."""
+    template_spread: float = 0.06
+    regressor_spread: float = 0.1
+    """The standard deviation of positive patches around their joint."""
+    variance_share: float = 0.5
+    """Of a regressor's nodes, those that sort offsets and not classes."""
+    tries: int = 20
+    node_samples: int = 1200
+    smallest_leaf: int = 20
+    upper_body: float = 48.0
+    """In a view's pixels."""
+    size_jitter: float = 0.08
+    tilt: float = 0.0
+    components: int = 10
+    clusters: int = 20
+    bins: bool = False
+    """Uniform bins of a limb's orientation take the place of offset clusters."""
+
+
+UNARY_TITLES = {
+    "templates": "Part templates",
+    "independent": "Independent joint regressors",
+    "dependent": "Parts-dependent regressors",
+    "third": "Third layer",
+}
+UNARIES = tuple(UNARY_TITLES)
+STRUCTURES = ("none", "single", "mixture")
+
 PRESETS = {
     "quick": Settings(
         layers=(Boosting(6, 1, 450, depth=7, rate=0.3),) * 2,
@@ -77,3 +119,6 @@ PRESETS = {
         offsets=Boosting(8, 2, 600, rate=0.2),
     ),
 }
+"""The boosted ones."""
+PAPER = "paper"
+PRESET_NAMES = (*PRESETS, PAPER)

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..errors import PoseError
+from .options import Scheduler
 from .terminal import progress_bars, say, say_all
 
 if TYPE_CHECKING:
-    from ..training.job import Job
+    from ..training.checkpoint import Checkpoint
 
 
 class Preset(StrEnum):
     QUICK = "quick"
     BALANCED = "balanced"
     BEST = "best"
+    PAPER = "paper"
 
 
 class Base(StrEnum):
@@ -37,7 +39,8 @@ def train(
     labels: Annotated[list[Path], Argument(metavar="LABELS", help="Label files or labelled folders.")],
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     preset: Annotated[
-        Preset | None, Option(help="Trades training time for accuracy. By default balanced.")
+        Preset | None,
+        Option(help="Trades training time for accuracy. By default balanced; paper is the published method."),
     ] = None,
     base: Annotated[Base, Option(help="What the model stands on; none learns from scratch.")] = Base.NONE,
     skeleton: Annotated[
@@ -63,15 +66,20 @@ def train(
     resume: Annotated[
         bool, Option("--resume", help="Go on from the finished layers of a training to --out.")
     ] = False,
-    layers: Annotated[int | None, _count("1 or 2.")] = None,
+    layers: Annotated[int | None, _count("1 or 2; with the paper preset, up to 3.")] = None,
     trees: Annotated[int | None, _count("Trees to a layer, rounded up to a multiple of 8.")] = None,
     depth: Annotated[int | None, _count("The depth of a tree.")] = None,
     patch_size: Annotated[
-        float | None, Option(metavar="FACTOR", help="Scales how far the probes reach.")
+        float | None,
+        Option(metavar="FACTOR", help="Scales how far the probes reach. Paper preset: in upper bodies."),
     ] = None,
     views: Annotated[int | None, _count("Random views of the photos to a round. Memory follows it.")] = None,
     components: Annotated[int | None, _count("Kinds of pose in the structure.")] = None,
     clusters: Annotated[int | None, _count("Offset clusters to a limb.")] = None,
+    bins: Annotated[
+        bool, Option("--bins", help="Paper preset: uniform orientation bins instead of offset clusters.")
+    ] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a model on labelled photos. Those tagged validation or test are left out."""
     from ..data.formats import read_labels
@@ -96,9 +104,9 @@ def train(
         "views": views,
         "components": components,
         "clusters": clusters,
+        "bins": bins or None,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    recipe = Recipe(**given)
     if retrain and not keep:
         raise PoseError("--retrain needs --keep, the model whose layers are kept")
     check_file(out)
@@ -115,11 +123,13 @@ def train(
     _check_replaceable(out)
     _check_replaceable(checkpoint)
 
-    job = Job(label_sets, recipe, chosen_skeleton, empty_photos, note=say)
+    interrupted = _interrupted(checkpoint, given) if resume else None
+    recipe = interrupted.recipe if interrupted else Recipe(**given)
+    job = Job(label_sets, recipe, chosen_skeleton, empty_photos, note=say, scheduler=scheduler)
     if out.is_file() or not out.exists():  # A device or a pipe has no folder of its own to write in.
         job = replace(job, checkpoint=checkpoint)
-    if resume:
-        job = _resumed(job, checkpoint, given)
+    if interrupted:
+        job = replace(job, start=interrupted.model)
     elif keep:
         job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
     expected = forecast(job)
@@ -128,14 +138,15 @@ def train(
         say(f"Leaving out {counted(held_out, 'photo')} tagged validation or test.")
     if checkpoint.exists() and not resume:
         say(f"Starting afresh. With --resume, training would go on from {checkpoint}")
-    say(f"Training on {counted(expected.people, 'person', 'people')}: about {in_words(expected.seconds)}.")
+    duration = in_words(expected.seconds) + (" on this machine alone" if scheduler else "")
+    say(f"Training on {counted(expected.people, 'person', 'people')}: about {duration}.")
     with progress_bars() as progress:
         model = train_to_file(job, out, progress)
     say_all(filter(None, [describe_validation(model.settings)]))
     say(f"Learnt {len(model.skeleton)} joints from {counted(len(model.photo_hashes), 'photo')}. Wrote {out}")
 
 
-def _resumed(job: "Job", path: Path, given: dict[str, Any]) -> "Job":
+def _interrupted(path: Path, given: dict[str, Any]) -> "Checkpoint":
     """Options that are left out are the interrupted training's; those given must agree with it."""
     from ..training.checkpoint import load_checkpoint
 
@@ -147,7 +158,7 @@ def _resumed(job: "Job", path: Path, given: dict[str, Any]) -> "Job":
             option = f"--{name.replace('_', '-')}"
             used = f"without {option}" if before is None else f"with {option} {before}"
             raise PoseError(f"{path}: was trained {used}; leave out that option, or --resume")
-    return replace(job, recipe=checkpoint.recipe, start=checkpoint.model)
+    return checkpoint
 
 
 def _check_replaceable(path: Path) -> None:

@@ -1,7 +1,8 @@
 """The one tree grower: a histogram search for the test that best separates gradients.
 
 Two probes give the differences of a bank's 16 channels at once. A histogram bin holds 16 gradients
-and 16 curvatures as one vector of 16-bit integers, so counting a sample is a single add.
+and 16 curvatures as one vector of 16-bit integers, so counting a sample is a single add. A bagged
+tree keeps class counts and sums of offsets there instead, and judges a cut by entropy or variance.
 """
 
 from typing import NamedTuple
@@ -41,6 +42,11 @@ _THRESHOLDS = np.array([
 ])  # fmt: skip
 _BIN_OF = np.array([np.searchsorted(row, np.arange(-255, 257)) * SLOPE for row in _THRESHOLDS], np.int16)
 _BANK, _ROW, _COLUMN, _OTHER_ROW, _OTHER_COLUMN, _SINGLE = range(6)
+NEWTON, ENTROPY, VARIANCE = range(3)
+"""What a cut is judged by."""
+OFFSET_X, OFFSET_Y, IS_POSITIVE, IS_SAMPLE = 0, 1, LANES, LANES + 1
+"""The slopes of a bagged tree's sample. Offsets are 0 for a negative, and at most 1 in size."""
+_N_LOG_N = np.arange(4097) * np.log(np.maximum(np.arange(4097), 1))
 _AHEAD = 12
 """Samples to prefetch ahead: training stacks are far larger than the caches."""
 
@@ -54,6 +60,8 @@ class Probes(NamedTuple):
     """(banks, 2): rows and columns to either side of the patch's centre."""
     nearest: float
     """Each probe keeps within a random part of its reach, no smaller than this."""
+    singles: float = 0.3
+    """The share of the tries that threshold one value, and not a difference."""
 
 
 class Search(NamedTuple):
@@ -65,6 +73,12 @@ class Search(NamedTuple):
     """At most this many decide; no more than 4,096, or the histograms could overflow."""
     damping: float
     """Added to each side's curvature, in samples, so that a few odd ones don't make a split."""
+    criterion: int = NEWTON
+    """NEWTON for boosting, ENTROPY for a bagged tree."""
+    variance_share: float = 0.0
+    """The chance that a bagged tree's node goes by VARIANCE instead."""
+    smallest_leaf: int = 8
+    """A node with less than twice as many samples isn't split. Bagged trees keep to it on each side."""
 
 
 @inlined
@@ -80,7 +94,7 @@ def _draw_pair(pair: NDArray[np.int64], probes: Probes, is_move: bool, rng: np.r
         while left > 0 and bank < len(probes.shares) - 1:
             bank += 1
             left -= probes.shares[bank]
-        pair[_BANK], pair[_SINGLE] = bank, rng.random() < 0.3
+        pair[_BANK], pair[_SINGLE] = bank, rng.random() < probes.singles
     part, other_part = probes.nearest + (1 - probes.nearest) * rng.random(), rng.random()
     is_local = rng.random() < 0.5
     for axis in range(2):
@@ -153,6 +167,43 @@ def _best_cut(histogram: NDArray[np.int16], damping: float) -> tuple[float, int,
     return best - unsplit, best_lane, best_bin
 
 
+@inlined
+def _purity(criterion: int, samples: int, positives: int, x: int, y: int) -> float:
+    """Minus the entropy (equation 8) or the squared distances (10) of a set, but for a constant."""
+    if criterion == ENTROPY:
+        return _N_LOG_N[positives] + _N_LOG_N[samples - positives] - _N_LOG_N[samples]
+    return (x * x + y * y) / max(positives, 1)
+
+
+@inlined
+def _best_bagged_cut(
+    histogram: NDArray[np.int16], criterion: int, unit: int, samples: int, positives: int, fewest: float
+) -> tuple[float, int, int]:
+    """`_best_cut` by equation 6. A sample counts `unit` in the histogram, and a side needs `fewest`."""
+    all_x = all_y = 0
+    for place in range(0, BINS * SLOPE, SLOPE):
+        all_x, all_y = all_x + peek(histogram, place + OFFSET_X), all_y + peek(histogram, place + OFFSET_Y)
+    unsplit, share = _purity(criterion, samples, positives, all_x, all_y), 1 / unit
+    best, best_lane, best_bin = unsplit + 1e-6, -1, 0
+    for lane in range(LANES):
+        counted = hits = x = y = 0
+        for cut in range(BINS - 1):
+            place = (lane * BINS + cut) * SLOPE
+            counted, hits = (
+                counted + peek(histogram, place + IS_SAMPLE),
+                hits + peek(histogram, place + IS_POSITIVE),
+            )
+            x, y = x + peek(histogram, place + OFFSET_X), y + peek(histogram, place + OFFSET_Y)
+            low, low_positives = int(counted * share + 0.5), int(hits * share + 0.5)
+            if fewest <= low <= samples - fewest:
+                gain = _purity(criterion, low, low_positives, x, y) + _purity(
+                    criterion, samples - low, positives - low_positives, all_x - x, all_y - y
+                )
+                if gain > best:
+                    best, best_lane, best_bin = gain, lane, cut
+    return best - unsplit if best_lane >= 0 else 0.0, best_lane, best_bin
+
+
 @kernel
 def _choose_test(
     stack: Bytes,
@@ -182,6 +233,17 @@ def _choose_test(
             value = load(slopes, chosen[sample] * SLOPE + half) * scale
             store(rounded, sample * SLOPE + half, to_short(value + at_least(value, 0) - 0.5))
 
+    criterion, unit, positives = search.criterion, 1, 0
+    if criterion != NEWTON:
+        unit = rounded[0, IS_SAMPLE]
+        for sample in range(count):
+            positives += rounded[sample, IS_POSITIVE] > 0
+        has_offsets = search.variance_share > 0 and positives * step >= search.smallest_leaf
+        if has_offsets and (positives == count or rng.random() < search.variance_share):
+            criterion = VARIANCE
+        elif positives in (0, count):
+            return
+
     histogram = np.empty((LANES, BINS, SLOPE), np.int16)
     pair, best_pair, best = np.zeros(6, np.int64), np.zeros(6, np.int64), 0.0
     for attempt in range(search.tries):
@@ -198,7 +260,11 @@ def _choose_test(
             _count(stack, places, count, rounded, first, first, 1, histogram)
         else:
             _count(stack, places, count, rounded, first, second, 0, histogram)
-        gain, lane, cut = _best_cut(histogram, search.damping * scale)
+        if criterion == NEWTON:
+            gain, lane, cut = _best_cut(histogram, search.damping * scale)
+        else:
+            fewest = max(search.smallest_leaf / step, 1.0)
+            gain, lane, cut = _best_bagged_cut(histogram, criterion, unit, count, positives, fewest)
         if gain > best:
             best = gain
             for field in range(6):
@@ -261,7 +327,7 @@ def grow_tree(
         for node in range(first, first + width):
             start, stop = starts[node], stops[node]
             tests[node, THRESHOLD], middle = NEVER, stop
-            if stop - start >= 16:
+            if stop - start >= 2 * search.smallest_leaf:
                 _choose_test(stack, patches, slopes, members[start:stop], probes, search, rng, tests[node])
                 if 2 * first < len(tests):
                     middle = start + _partition(stack, patches, members[start:stop], tests[node])

@@ -33,16 +33,26 @@ class Forest:
     tests: Tests
     """(groups, 8 * 2^depth, TEST_FIELDS)"""
     leaves: NDArray[np.int8]
-    """(groups, 8 * 2^depth, lanes), in LEAF_UNIT."""
+    """(groups, 8 * 2^depth, lanes). A boosted forest's are in LEAF_UNIT."""
 
     @classmethod
     def joined(cls, forests: Sequence["Forest"]) -> "Forest":
         return cls(np.concatenate([f.tests for f in forests]), np.concatenate([f.leaves for f in forests]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Laid-out tests can't be pickled, and stay behind."""
+        return Forest, (self.tests, self.leaves)
+
     @cached_property
     def _offsets(self) -> Callable[[int, int], Offsets]:
         tests = self.tests
         return lru_cache(maxsize=12)(lambda row, bank: lay_out(tests, row, bank))
+
+    def leaves_reached(self, stack: Bytes, patches: Positions, group: int) -> NDArray[np.int32]:
+        """(patches, 8): indices into the group's leaves."""
+        found = np.empty((len(patches), GROUP), np.int32)
+        find_leaves(stack, patches, self._offsets(*stack.strides[:2])[group], found)
+        return found
 
     def add_scores(
         self, stack: Bytes, patches: Positions, scores: Scores, floors: NDArray[np.float32] | None = None

@@ -14,14 +14,14 @@ IMPOSSIBLE = -1e4
 
 class Candidates(NamedTuple):
     places: NDArray[np.float32]
-    """(joints, CANDIDATES, 2), as x, y in cells."""
+    """(joints, candidates, 2), as x, y in cells."""
     scores: NDArray[np.float32]
-    """(joints, CANDIDATES), best first."""
+    """(joints, candidates), best first."""
 
 
-def find_candidates(grid: NDArray[np.float32], joints: int) -> Candidates:
+def find_candidates(grid: NDArray[np.float32], joints: int, count: int = CANDIDATES) -> Candidates:
     """grid: a layer's scores, (rows, columns, lanes)."""
-    return Candidates(*_find(grid, joints, CANDIDATES))
+    return Candidates(*_find(grid, joints, count))
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Fits the mixture to labelled poses with k-means, as in section 5 of Dantone et al."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,38 +26,66 @@ def _k_means(points: NDArray[np.float64], count: int, rng: np.random.Generator) 
     return np.unique(vq(points, centres)[0], return_inverse=True)[1]
 
 
-def _fit_edge(offsets: NDArray[np.float64], count: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    """(clusters, CLUSTER_FIELDS) for the labelled ones among `offsets`."""
-    labels = _k_means(offsets, count, rng)
+def _by_orientation(offsets: NDArray[np.float64], count: int) -> NDArray[np.int64]:
+    """Each offset's bin, the first of which is centred straight down. Bins left empty are dropped."""
+    bins = np.rint(np.arctan2(*offsets.T) / (2 * np.pi) * count) % count
+    return np.unique(bins, return_inverse=True)[1]
+
+
+def _fit_edge(offsets: NDArray[np.float64], labels: NDArray[np.int64], power: float) -> NDArray[np.float64]:
+    """(clusters, CLUSTER_FIELDS): a Gaussian for the offsets of each label."""
     rows = []
     for label in range(labels.max() + 1):
         own = offsets[labels == label]
         # Candidates lie on a coarse grid, so no cluster may be sharper than that.
         precision = np.linalg.inv(np.cov(own.T, bias=True) + np.eye(2) * _GRID_VARIANCE)
-        weight = _FREQUENCY_POWER * np.log(len(own) / len(offsets) * (labels.max() + 1))
+        weight = power * np.log(len(own) / len(offsets) * (labels.max() + 1))
         rows.append([*own.mean(axis=0), precision[0, 0], precision[0, 1], precision[1, 1], weight])
     return np.array(rows)
+
+
+def cluster_poses(
+    skeleton: Skeleton, poses: NDArray[np.float64], count: int, rng: np.random.Generator
+) -> list[NDArray[np.float64]]:
+    """`poses`, (people, joints, 2) in cells, in at most `count` groups of like ones."""
+    offsets = np.concatenate([edge_offsets(poses, skeleton), poses - poses[:, [skeleton.root]]], axis=1)
+    labels = _k_means(as_descriptors(offsets), count, rng)
+    return [poses[labels == label] for label in range(labels.max() + 1)]
+
+
+def fit_structures(
+    skeleton: Skeleton,
+    poses: NDArray[np.float64],
+    groups: Sequence[NDArray[np.float64]],
+    clusters: int,
+    rng: np.random.Generator,
+    power: float = _FREQUENCY_POWER,
+    bins: bool = False,
+) -> NDArray[np.float32]:
+    """A mixture's clusters, with a structure for each of at most COMPONENTS `groups` of the `poses`.
+
+    Every edge must be labelled in some pose.
+    """
+    everyone = edge_offsets(poses, skeleton)
+    fitted = np.zeros((len(skeleton.edges), clusters, CLUSTER_FIELDS, COMPONENTS), np.float32)
+    fitted[:, :, LOG_WEIGHT] = UNUSED
+    for component, group in enumerate(groups):
+        offsets = edge_offsets(group, skeleton)
+        for edge in range(len(skeleton.edges)):
+            own = (everyone if np.isnan(offsets[:, edge, 0]).all() else offsets)[:, edge]
+            own = own[~np.isnan(own[:, 0])]
+            rows = _fit_edge(
+                own, _by_orientation(own, clusters) if bins else _k_means(own, clusters, rng), power
+            )
+            if len(groups) > 1 and group is poses:
+                rows[:, LOG_WEIGHT] -= _GENERAL_HANDICAP
+            fitted[edge, : len(rows), :, component] = rows
+    return fitted
 
 
 def fit_mixture(
     skeleton: Skeleton, poses: NDArray[np.float64], components: int, clusters: int, rng: np.random.Generator
 ) -> Mixture:
-    """Fit one structure to all `poses`, (people, joints, 2) in cells, and one to each cluster of them.
-
-    Every edge must be labelled in some pose.
-    """
-    offsets = edge_offsets(poses, skeleton)
-    described = as_descriptors(np.concatenate([offsets, poses - poses[:, [skeleton.root]]], axis=1))
-    labels = _k_means(described, min(components, COMPONENTS - 1), rng)
-    groups = [offsets, *(offsets[labels == label] for label in range(labels.max() + 1))]
-
-    fitted = np.zeros((len(skeleton.edges), clusters, CLUSTER_FIELDS, COMPONENTS), np.float32)
-    fitted[:, :, LOG_WEIGHT] = UNUSED
-    for component, group in enumerate(groups):
-        for edge in range(len(skeleton.edges)):
-            own = offsets if np.isnan(group[:, edge, 0]).all() else group
-            rows = _fit_edge(own[~np.isnan(own[:, edge, 0]), edge], clusters, rng)
-            if component == 0:
-                rows[:, LOG_WEIGHT] -= _GENERAL_HANDICAP
-            fitted[edge, : len(rows), :, component] = rows
-    return Mixture(skeleton, fitted)
+    """Fit one structure to all `poses`, and one to each cluster of them."""
+    groups = [poses, *cluster_poses(skeleton, poses, min(components, COMPONENTS - 1), rng)]
+    return Mixture(skeleton, fit_structures(skeleton, poses, groups, clusters, rng))

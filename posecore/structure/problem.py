@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .candidates import IMPOSSIBLE, find_candidates
+from .candidates import IMPOSSIBLE, Candidates, find_candidates
 from .mixture import Mixture
 from .solver import Floats, Indices, best_pose, pair_marginals, pair_priors
 
@@ -12,11 +12,15 @@ _PRIOR_WEIGHT, _LIMB_WEIGHT = 3.0, 5.0
 
 
 class Problem:
-    def __init__(self, mixture: Mixture, grid: Floats) -> None:
-        """grid: the last layer's scores, (rows, columns, lanes)."""
+    def __init__(
+        self, mixture: Mixture, source: Floats | Candidates, prior_weight: float = _PRIOR_WEIGHT
+    ) -> None:
+        """source: the candidates, or the last layer's scores to take them from, (rows, columns, lanes)."""
         self.mixture = mixture
-        self.places, self.unaries = find_candidates(grid, len(mixture.skeleton))
-        self.priors = pair_priors(mixture, self.places, _PRIOR_WEIGHT)
+        self.places, self.unaries = (
+            source if isinstance(source, Candidates) else find_candidates(source, len(mixture.skeleton))
+        )
+        self.priors = pair_priors(mixture, self.places, prior_weight)
         self.limbs = np.zeros(self.priors.shape[:3], np.float32)
 
     def likely_pairs(self, count: int) -> tuple[Indices, Indices, Indices]:

@@ -48,7 +48,7 @@ def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64
     return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
 
 
-def _bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     centre, half = matrix @ (pixels.low + pixels.high) / 2, np.abs(matrix) @ (pixels.high - pixels.low) / 2
     return centre - half, centre + half
 
@@ -60,7 +60,7 @@ def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.
     if np.linalg.det(matrix) < 0:
         poses = poses[:, data.skeleton.mirror]
     margins = rng.uniform(0.3, 1.1, (2, 2)) * unit
-    first, last = _bounds(person.pixels, matrix)
+    first, last = bounds(person.pixels, matrix)
     low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
     high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
     view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
@@ -82,7 +82,7 @@ def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator
             unit / person.size * np.exp(rng.choice((-1, 1)) * rng.uniform(0.7, 1.1)),
         )
     matrix = _random_matrix(scale, rng)
-    first, last = _bounds(pixels, matrix)
+    first, last = bounds(pixels, matrix)
     size = np.minimum(last - first, np.array([4, 5]) * unit)
     low = first + rng.random(2) * (last - first - size)
     return Example(

@@ -9,6 +9,8 @@ from ..data.labels import LabelSet
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..model import Model
+from ..model_file import MAX_BYTES
+from ..paper.forests import forest_bytes
 from ..settings import Settings
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
@@ -30,14 +32,33 @@ class Job:
     """Where the labels are. Only a checkpoint records this, so no finished model names a user's files."""
     note: Note = field(default_factory=lambda: logging.getLogger("posecore").warning)
     """Told of each thing that training leaves out."""
+    scheduler: str | None = None
+    """The address of a dask scheduler. No model records it."""
 
     def __post_init__(self) -> None:
         if not self.label_sets:
             raise PoseError("Training needs at least one set of labels.")
         if self.start and self.chosen_skeleton not in (None, self.start.skeleton):
             raise PoseError(f"The kept layers know only their own skeleton, {self.start.skeleton.name}.")
+        if self.recipe.is_paper:
+            self._check_paper()
+        if self.start and self.recipe.is_paper != bool(self.start.paper):
+            raise PoseError(
+                "The paper preset keeps the layers of its own models only, and no other preset can."
+            )
+        if self.scheduler is not None and not self.recipe.is_paper:
+            raise PoseError("Boosting stays on one machine: a scheduler can train only the paper preset.")
         if len(self.skeleton) < 2:
             raise PoseError(f"The {self.skeleton.name} skeleton has one joint; a model needs at least two.")
+
+    def _check_paper(self) -> None:
+        if self.backgrounds:
+            raise PoseError("The paper preset assumes a person in every photo, and takes no backgrounds.")
+        if (size := forest_bytes(self.recipe.paper_settings(), len(self.skeleton))) > 0.95 * MAX_BYTES:
+            raise PoseError(
+                f"These forests would take {size >> 20:,} MB, and a model's limit is {MAX_BYTES >> 20} MB. "
+                "Choose fewer trees or a smaller depth."
+            )
 
     @property
     def skeleton(self) -> Skeleton:
@@ -60,6 +81,13 @@ class Job:
             raise PoseError(f"What is retrained must be {' or '.join(RETRAINED)}, not {retrain!r}.")
         if retrain == "layer2" and self.recipe.layers == 1:
             raise PoseError("A model of one layer has no layer 2 to retrain. Retrain the structure instead.")
+        if paper := model.paper:
+            count = 1 if retrain == "layer2" else min(self.recipe.layers or paper.layers, paper.layers)
+            start = replace(
+                model, paper=paper.first_layers(count), settings=model.settings | {"kept_layers": count}
+            )
+            job = replace(self, start=start)
+            return job if retrain == "layer2" else replace(job, recipe=replace(self.recipe, layers=count))
         layers = model.layers[: 1 if retrain == "layer2" else self.recipe.layers]
         recipe = self.recipe if retrain == "layer2" else replace(self.recipe, layers=len(layers))
         # Offsets read the last layer's maps, and limb scores are a part of the structure.

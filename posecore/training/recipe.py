@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any
 
 from ..errors import PoseError
-from ..settings import PRESETS, Boosting, Settings
+from ..settings import PAPER, PRESET_NAMES, PRESETS, Boosting, PaperSettings, Settings
 
 LIMITS: dict[str, tuple[float, float]] = {
     "seed": (0, 2**32 - 1),
@@ -18,6 +18,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "components": (1, 7),
     "clusters": (1, 100),
 }
+PAPER_LIMITS = LIMITS | {"layers": (1, 3), "trees": (8, 64), "depth": (2, 14), "components": (1, 10)}
 _GROUP = 8
 
 
@@ -25,7 +26,7 @@ _GROUP = 8
 class Recipe:
     """None leaves a setting as the preset has it."""
 
-    preset: str | Settings = "balanced"
+    preset: str | Settings | PaperSettings = "balanced"
     seed: int = 0
     validation: float = 0.0
     """The share of the photos to hold out and score."""
@@ -37,15 +38,29 @@ class Recipe:
     views: int | None = None
     components: int | None = None
     clusters: int | None = None
+    bins: bool | None = None
+    """For the paper's preset: orientation bins instead of offset clusters."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.preset, str) and self.preset not in PRESETS:
-            raise PoseError(f"There is no preset {self.preset!r}; choose from {', '.join(PRESETS)}.")
-        for name, (low, high) in LIMITS.items():
+        if isinstance(self.preset, str) and self.preset not in PRESET_NAMES:
+            raise PoseError(f"There is no preset {self.preset!r}; choose from {', '.join(PRESET_NAMES)}.")
+        if self.bins and not self.is_paper:
+            raise PoseError("Only the paper preset can use orientation bins.")
+        for name, (low, high) in (PAPER_LIMITS if self.is_paper else LIMITS).items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise PoseError(
                     f"The value of {name.replace('_', ' ')} must be from {low} to {high}, not {value}."
                 )
+
+    @property
+    def is_paper(self) -> bool:
+        return self.preset == PAPER or isinstance(self.preset, PaperSettings)
+
+    def paper_settings(self) -> PaperSettings:
+        base = self.preset if isinstance(self.preset, PaperSettings) else PaperSettings()
+        changes = {name: value for name, value in self.record().items() if hasattr(base, name)}
+        settings = replace(base, **changes)
+        return replace(settings, trees=ceil(settings.trees / _GROUP) * _GROUP)
 
     def record(self) -> dict[str, Any]:
         """What was chosen, as a model keeps it."""
@@ -53,7 +68,8 @@ class Recipe:
         return chosen | {"preset": self.preset if isinstance(self.preset, str) else "custom"}
 
     def settings(self, people: int) -> Settings:
-        """For training on this many people."""
+        """For training a boosted preset on this many people."""
+        assert not isinstance(self.preset, PaperSettings)
         base = (PRESETS[self.preset] if isinstance(self.preset, str) else self.preset).for_people(people)
         return replace(
             base,

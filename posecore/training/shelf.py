@@ -79,7 +79,8 @@ def _forests(model: "Model") -> list[str]:
     """From the trees themselves, which is right for kept and half-grown layers too."""
     from ..forest.trees import GROUP
 
-    shapes = [layer.forest.tests.shape for layer in model.layers]
+    forests = [joints[0] for joints in model.paper.by_unary.values()] if model.paper else []
+    shapes = [forest.tests.shape for forest in forests or [layer.forest for layer in model.layers]]
     depths = dict.fromkeys(str((nodes // GROUP).bit_length() - 1) for _, nodes, _ in shapes)
     return [
         " + ".join(str(groups * GROUP) for groups, _, _ in shapes) + " trees",

@@ -18,6 +18,8 @@ _LIMBS, _OFFSETS = (0.0017, 0.5), (0.0008, 0.65)
 # For each view and eight trees: to grow them, and to refit them in a later round.
 _GROWING, _REFITTING = 0.0005, 0.00016
 _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
+# The paper's preset, for each view, joint, tree and level: to grow it, and to run an earlier tree for it.
+_A_PAPER_LEVEL, _A_PAPER_MAP, _A_PAPER_PERSON = 2.5e-5, 2e-6, 0.1
 _STRUCTURE = 0.7
 _SERIAL_SHARE = 0.1
 _PHOTOS_WEIGHED = 20
@@ -42,24 +44,41 @@ def forecast(job: "Job") -> Forecast:
     for path in weighed:
         with suppress(OSError):  # Training reports a missing photo.
             sizes += path.stat().st_size
-    share, start = job.recipe.validation, job.start
+    share = job.recipe.validation
     core = _SERIAL_SHARE + (1 - _SERIAL_SHARE) / cores()
     reading = core * len(photos) * (_A_PHOTO + _A_BYTE * sizes / len(weighed))
     stages = {"Checking photos": reading / 2} | ({"Finding near-duplicates": reading / 2} if share else {})
     stages |= {"Reading photos": reading, "Structure": _STRUCTURE}
-    settings = job.settings(round(people * (1 - share)))
+    learners = round(people * (1 - share))
+    forests = _paper_seconds(job, learners) if job.recipe.is_paper else _boosted_seconds(job, learners)
+    stages |= {stage: core * seconds for stage, seconds in forests.items()}
+    if share:
+        a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON
+        stages["Validating"] = core * people * share * a_person
+    return Forecast(people, stages)
+
+
+def _paper_seconds(job: "Job", people: int) -> dict[str, float]:
+    settings = job.recipe.paper_settings()
+    kept = job.start.paper.layers if job.start and job.start.paper else 0
+    work = min(people, settings.views) * len(job.skeleton) * settings.trees * settings.depth
+    return {
+        f"Layer {index + 1}": work
+        * (index * settings.trees * _A_PAPER_MAP + (1 if index else 2) * _A_PAPER_LEVEL)
+        for index in range(kept, settings.layers)
+    }
+
+
+def _boosted_seconds(job: "Job", people: int) -> dict[str, float]:
+    settings, start, stages = job.settings(people), job.start, {}
     for index in range(len(start.layers) if start else 0, len(settings.layers)):
         costs = _LATER_LAYER if index else _FIRST_LAYER
-        stages[f"Layer {index + 1}"] = core * _forest_seconds(
-            settings.layers[index], settings.upper_body, *costs
-        )
+        stages[f"Layer {index + 1}"] = _forest_seconds(settings.layers[index], settings.upper_body, *costs)
     if not (start and start.limbs):
-        stages["Limbs"] = core * _forest_seconds(settings.limbs, settings.upper_body, *_LIMBS)
+        stages["Limbs"] = _forest_seconds(settings.limbs, settings.upper_body, *_LIMBS)
     if not (start and start.offsets):
-        stages["Offsets"] = core * _forest_seconds(settings.offsets, settings.upper_body, *_OFFSETS)
-    if share:
-        stages["Validating"] = core * people * share * _A_SCORED_PERSON
-    return Forecast(people, stages)
+        stages["Offsets"] = _forest_seconds(settings.offsets, settings.upper_body, *_OFFSETS)
+    return stages
 
 
 def _forest_seconds(forest: Boosting, upper_body: float, a_view: float, a_group: float) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..calibration import even_score_above
+from ..cluster import connect
 from ..data.files import naming_errors
 from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
@@ -20,23 +21,20 @@ from ..layers.map_layer import MapLayer
 from ..layers.offsets import OffsetRegressor
 from ..model import Model
 from ..model_file import as_model, save_model
+from ..paper.training import train_paper
 from ..parallel import parallel_map
 from ..progress import Progress, no_progress
-from ..settings import Settings
+from ..settings import PaperSettings, Settings
 from .checkpoint import save_checkpoint
 from .job import Job
 from .messages import Growth
-from .people import gather, read_people
+from .preparation import prepare
 from .recipe import Recipe
-from .screening import labelled_photos, without_unreadable
-from .split import hold_out
 from .stages import Stages
-from .validation import accuracy
+from .validation import accuracy_so_far, validated
 
 _FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 20, 250
 """To set the score below which the model reports nobody."""
-_WATCHED_PEOPLE = 40
-"""The curves score no more than this many, so that watching costs little. The final score takes all."""
 
 
 Labels = LabelSet | Path | str
@@ -46,7 +44,7 @@ Observer = Callable[[Growth], bool]
 
 def train(
     label_sets: Labels | Sequence[Labels],
-    preset: str | Settings = "balanced",
+    preset: str | Settings | PaperSettings = "balanced",
     skeleton: Skeleton | Path | str | None = None,
     seed: int = 0,
     backgrounds: Sequence[Path] | Path | str = (),
@@ -54,12 +52,14 @@ def train(
     *,
     keep: Model | Path | str | None = None,
     retrain: str = "layer2",
+    scheduler: str | None = None,
     **changes: Any,
 ) -> Model:
     """Learn `skeleton`, by default the first label set's, from every photo not tagged validation or test.
 
     backgrounds: photos without people, or their folder. They teach the model to say that it found nobody.
     keep: a model on whose layers to `retrain` "layer2" or the "structure".
+    scheduler: the address of a dask scheduler, whose workers then grow the paper preset's trees.
     changes: fields of `Recipe`, such as `validation`, `trees` and `depth`.
     """
     given = [label_sets] if isinstance(label_sets, LabelSet | Path | str) else label_sets
@@ -68,10 +68,11 @@ def train(
         Recipe(preset, seed, **changes),
         load_skeleton(skeleton) if isinstance(skeleton, Path | str) else skeleton,
         find_backgrounds(backgrounds) if isinstance(backgrounds, Path | str) else backgrounds,
+        scheduler=scheduler,
     )
     if keep:
         job = job.keeping(as_model(None if keep == "bundled" else keep), retrain)
-    return _Training(job, progress).run()
+    return _train(job, progress)
 
 
 def find_backgrounds(folder: Path | str) -> list[Path]:
@@ -81,12 +82,19 @@ def find_backgrounds(folder: Path | str) -> list[Path]:
 
 
 def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | None = None) -> Model:
-    model = _Training(job, progress, observe).run()
+    model = _train(job, progress, observe)
     save_model(model, out)
     if job.checkpoint:
         with naming_errors(job.checkpoint):
             job.checkpoint.unlink(missing_ok=True)
     return model
+
+
+def _train(job: Job, progress: Progress, observe: Observer | None = None) -> Model:
+    if job.recipe.is_paper:
+        with connect(job.scheduler) as workers:
+            return train_paper(job, progress, observe, workers)
+    return _Training(job, progress, observe).run()
 
 
 def describe_validation(record: dict[str, Any]) -> str:
@@ -104,16 +112,8 @@ class _Training:
     def __init__(self, job: Job, progress: Progress, observe: Observer | None = None) -> None:
         self.job, self.progress, self.observe = job, progress, observe
         self.is_stopped = False
-        start, share = job.start, job.recipe.validation
-        learnt = start.photo_hashes if start else frozenset()
-        job.photos()  # Too few are refused before any is read.
-        labels = without_unreadable(job.label_sets, job.note, progress)
-        labels, held = hold_out(labels, share, learnt, progress) if share else (labels, [])
-        size = job.settings(1).upper_body
-        data = gather(labels, job.skeleton, job.backgrounds, size, progress, job.note)
-        self.held = read_people(
-            labelled_photos(held, job.skeleton), job.skeleton, data.proportions, size, no_progress
-        )
+        start, size = job.start, job.settings(1).upper_body
+        data, self.held = prepare(job, size, progress)
         settings = job.settings(len(data.people))
         skin = start.skin if start else bundled_skin_table()
         self.stages = Stages(
@@ -139,7 +139,7 @@ class _Training:
             limbs=start.limbs if start else None,
             offsets=start.offsets if start else None,
             settings=record,
-            photo_hashes=data.photo_hashes | learnt,
+            photo_hashes=data.photo_hashes,
         )
 
     def run(self) -> Model:
@@ -149,14 +149,7 @@ class _Training:
                 save_checkpoint(self.model, self.job.sources, self.job.checkpoint)
         if not self.is_stopped:
             self._set_threshold()
-        score = None
-        if self.held:
-            self.progress("Validating", 0, 1)
-            score = {"people": len(self.held), "accuracy": accuracy(self.model, self.held)}
-            self.progress("Validating", 1, 1)
-        return replace(
-            self.model, settings=self.model.settings | {"validation": score, "stopped": bool(self.is_stopped)}
-        )
+        return validated(self.model, self.held, self.is_stopped, self.progress)
 
     def _set_threshold(self) -> None:
         backgrounds = self.stages.data.backgrounds
@@ -196,8 +189,6 @@ class _Training:
     def _watch(self, stage: str, forest: Forest, loss: float) -> bool:
         assert self.observe
         model = self._with(forest)
-        score = (
-            accuracy(model, self.held[:: 1 + (len(self.held) - 1) // _WATCHED_PEOPLE]) if self.held else None
-        )
+        score = accuracy_so_far(model, self.held)
         self.is_stopped = self.observe(Growth(stage, len(forest.tests) * GROUP, loss, score, model))
         return self.is_stopped

@@ -1,6 +1,7 @@
 """A model's accuracy on the people that were held out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from ..evaluation.metrics import percent_within
 from ..evaluation.pairs import distances
 from ..model import Model
 from ..parallel import parallel_map
+from ..progress import Progress
 from .people import Person
 
 WITHIN = 0.2
 """Upper bodies."""
+_WATCHED_PEOPLE = 40
+"""The curves score no more than this many, so that watching costs little. The final score takes all."""
 
 
 def accuracy(model: Model, people: Sequence[Person]) -> float | None:
@@ -30,3 +34,17 @@ def accuracy(model: Model, people: Sequence[Person]) -> float | None:
         )
 
     return percent_within(np.array(parallel_map(errors, people)), WITHIN)
+
+
+def accuracy_so_far(model: Model, people: Sequence[Person]) -> float | None:
+    return accuracy(model, people[:: 1 + (len(people) - 1) // _WATCHED_PEOPLE]) if people else None
+
+
+def validated(model: Model, people: Sequence[Person], is_stopped: bool, progress: Progress) -> Model:
+    """The model, with a record of how its training ended."""
+    score = None
+    if people:
+        progress("Validating", 0, 1)
+        score = {"people": len(people), "accuracy": accuracy(model, people)}
+        progress("Validating", 1, 1)
+    return replace(model, settings=model.settings | {"validation": score, "stopped": bool(is_stopped)})
