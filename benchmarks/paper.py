@@ -2,8 +2,9 @@
 
 python benchmarks/paper.py DATA [PART ...] [--work DIR]
 
-The scorer is DATA/../tools/score.py. Models, candidates and scores are kept in --work, so an interrupted
-run goes on where it stopped; delete the folder to measure again.
+Sweeps use eight trees, but for that of the trees. The scorer is DATA/../tools/score.py.
+Models, candidates and scores are kept in --work, so an interrupted run goes on where it stopped;
+delete the folder to measure again.
 """
 
 import argparse
@@ -155,7 +156,7 @@ class Bench:
 
 
 @cache
-def validation(bench: Bench, trees: int = PRESET.trees, patch_size: float = PRESET.patch_size) -> Trial:
+def validation(bench: Bench, trees: int = GROUP, patch_size: float = PRESET.patch_size) -> Trial:
     """Learns from LSP 1-800 and is scored on 801-1000, so that settings may be chosen by it."""
     labels = posecore.read_labels(bench.data / "lsp/train.json")
     learnt, scored = (replace(labels, photos=photos) for photos in (labels.photos[:800], labels.photos[800:]))
@@ -220,7 +221,7 @@ def by_row(title: str, trials: dict[object, Trial]) -> Iterator[Row]:
 
 def trees(bench: Bench) -> Iterator[Row]:
     """The first trees of each forest: PCP on LSP 801-1000."""
-    whole = validation(bench)
+    whole = validation(bench, PRESET.trees)
 
     def first(count: int) -> Trial:
         def cut(forest: Forest) -> Forest:
@@ -247,7 +248,7 @@ def stride(bench: Bench) -> Iterator[Row]:
 
 
 def patches(bench: Bench) -> Iterator[Row]:
-    """The side of a patch in upper bodies, with eight trees: PCP on LSP 801-1000."""
+    """The side of a patch in upper bodies: PCP on LSP 801-1000."""
     return by_row("Patch", {size: validation(bench, GROUP, size) for size in (0.6, 1.0, 1.4)})
 
 

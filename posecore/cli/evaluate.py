@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import ModelFile, UpperBody
+from .options import ModelFile, Structure, Unary, UpperBody, chosen_model
 from .terminal import printable, progress_bars, say_all
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ def evaluate(
         Path | None, Option(metavar="FILE.json", help="Score these poses instead of running a model.")
     ] = None,
     upper_body: UpperBody = None,
+    unary: Unary = None,
+    structure: Structure = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
     plots: Annotated[
         Path | None, Option(metavar="DIR", help="Write the accuracy curves and the worst photos as pictures.")
@@ -32,7 +34,12 @@ def evaluate(
 
     with progress_bars() as progress:
         result = evaluation.evaluate(
-            labels, model, predictions=predictions, upper_body=upper_body, plots=plots, progress=progress
+            labels,
+            chosen_model(model, unary, structure),
+            predictions=predictions,
+            upper_body=upper_body,
+            plots=plots,
+            progress=progress,
         )
     if as_json:
         print(json.dumps(result.to_dict()), flush=True)

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from ..model import Model
 
 ModelFile = Annotated[Path | None, Option(metavar="FILE", help="A model to use instead of the bundled one.")]
 UpperBody = Annotated[
@@ -14,3 +17,15 @@ Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler, such as tcp://HOST:8786."),
 ]
+Unary = Annotated[
+    str | None, Option(metavar="NAME", help="For a paper model: templates, independent, dependent or third.")
+]
+Structure = Annotated[str | None, Option(metavar="NAME", help="For a paper model: none, single or mixture.")]
+
+
+def chosen_model(path: Path | None, unary: str | None, structure: str | None) -> "Model | Path | None":
+    if unary is None and structure is None:
+        return path
+    from ..model_file import load_model
+
+    return load_model(path).choosing(unary, structure)

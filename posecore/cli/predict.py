@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import ModelFile, Scheduler, UpperBody
+from .options import ModelFile, Scheduler, Structure, Unary, UpperBody, chosen_model
 from .terminal import progress_bars, say, say_all
 
 
@@ -14,6 +14,8 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE.json", help="The COCO keypoints file to write.")],
     model: ModelFile = None,
     upper_body: UpperBody = None,
+    unary: Unary = None,
+    structure: Structure = None,
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Write each photo with its skeleton.")] = None,
     maps: Annotated[Path | None, Option(metavar="DIR", help="Write each photo's raw maps as .npz.")] = None,
     scheduler: Scheduler = None,
@@ -25,7 +27,7 @@ def predict(
     with progress_bars() as progress:
         result = batch.predict(
             photos,
-            model,
+            chosen_model(model, unary, structure),
             out=out,
             upper_body=upper_body,
             overlay=overlay,

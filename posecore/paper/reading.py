@@ -23,9 +23,7 @@ _LEVELS, _LEVEL_STEP = 6, 0.8
 _FIRST_LEVEL = 75 / 512
 """The paper's upper body, as a share of its photos' longer side."""
 _CANDIDATES = 100
-_PRIOR_WEIGHT = 2.0
-"""The power of the binary potentials, beside 1 for the unary ones."""
-_SMOOTHING = 2.0
+_SMOOTHING = 4.0
 """In cells. A map's peak is a better guess after it, but later layers read the sharper map."""
 _FLOOR = 1e-4
 _AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
@@ -78,7 +76,7 @@ def solve(candidates: Candidates, structures: Sequence[Mixture]) -> Solution:
     """The best pose in any of the structures."""
 
     def solved(mixture: Mixture) -> Solution:
-        problem = Problem(mixture, candidates, _PRIOR_WEIGHT)
+        problem = Problem(mixture, candidates, prior_weight=1.0)
         chosen, score = problem.solve()
         return Solution(score, problem, chosen)
 

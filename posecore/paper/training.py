@@ -34,6 +34,8 @@ from .voting import input_maps
 
 _FREQUENCY_POWER = 0.1
 """Alpha in equation 15."""
+_NARROWNESS = 0.4
+"""Without it the structure with the broadest clusters tends to win, and a mixture gains little."""
 _STRUCTURE_PEOPLE = 4000
 _MARGIN, _LARGEST_VIEW = 1.2, 8.0
 """Upper bodies around a person's joints, and to a view's side."""
@@ -70,7 +72,7 @@ def fit_paper_structures(
 
     def fitted(groups: Sequence[NDArray[np.float64]]) -> Mixture:
         clusters = fit_structures(
-            skeleton, poses, groups, settings.clusters, rng, _FREQUENCY_POWER, settings.bins
+            skeleton, poses, groups, settings.clusters, rng, _FREQUENCY_POWER, settings.bins, _NARROWNESS
         )
         return Mixture(skeleton, clusters)
 

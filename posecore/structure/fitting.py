@@ -32,7 +32,9 @@ def _by_orientation(offsets: NDArray[np.float64], count: int) -> NDArray[np.int6
     return np.unique(bins, return_inverse=True)[1]
 
 
-def _fit_edge(offsets: NDArray[np.float64], labels: NDArray[np.int64], power: float) -> NDArray[np.float64]:
+def _fit_edge(
+    offsets: NDArray[np.float64], labels: NDArray[np.int64], power: float, narrowness: float
+) -> NDArray[np.float64]:
     """(clusters, CLUSTER_FIELDS): a Gaussian for the offsets of each label."""
     rows = []
     for label in range(labels.max() + 1):
@@ -40,6 +42,7 @@ def _fit_edge(offsets: NDArray[np.float64], labels: NDArray[np.int64], power: fl
         # Candidates lie on a coarse grid, so no cluster may be sharper than that.
         precision = np.linalg.inv(np.cov(own.T, bias=True) + np.eye(2) * _GRID_VARIANCE)
         weight = power * np.log(len(own) / len(offsets) * (labels.max() + 1))
+        weight += narrowness * np.log(np.linalg.det(precision * _GRID_VARIANCE)) / 2
         rows.append([*own.mean(axis=0), precision[0, 0], precision[0, 1], precision[1, 1], weight])
     return np.array(rows)
 
@@ -61,10 +64,12 @@ def fit_structures(
     rng: np.random.Generator,
     power: float = _FREQUENCY_POWER,
     bins: bool = False,
+    narrowness: float = 0.0,
 ) -> NDArray[np.float32]:
     """A mixture's clusters, with a structure for each of at most COMPONENTS `groups` of the `poses`.
 
     Every edge must be labelled in some pose.
+    narrowness: the power of each Gaussian's normalising factor. At 0 a broad one is as high as a narrow one.
     """
     everyone = edge_offsets(poses, skeleton)
     fitted = np.zeros((len(skeleton.edges), clusters, CLUSTER_FIELDS, COMPONENTS), np.float32)
@@ -75,7 +80,10 @@ def fit_structures(
             own = (everyone if np.isnan(offsets[:, edge, 0]).all() else offsets)[:, edge]
             own = own[~np.isnan(own[:, 0])]
             rows = _fit_edge(
-                own, _by_orientation(own, clusters) if bins else _k_means(own, clusters, rng), power
+                own,
+                _by_orientation(own, clusters) if bins else _k_means(own, clusters, rng),
+                power,
+                narrowness,
             )
             if len(groups) > 1 and group is poses:
                 rows[:, LOG_WEIGHT] -= _GENERAL_HANDICAP

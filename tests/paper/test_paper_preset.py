@@ -187,6 +187,30 @@ def test_the_command_adds_a_third_layer_that_reads_both_before_it(demo_labels, s
     assert model.settings["bins"] and same_trees(model, posecore.load_model(saved), "templates")
 
 
+def test_predict_and_evaluate_use_the_chosen_unary(labels, demo_labels, paper_model, saved, person, tmp_path):
+    def run(*words):
+        choice = (
+            "--model",
+            saved,
+            "--unary",
+            "independent",
+            "--structure",
+            "single",
+            "--upper-body",
+            person[2],
+        )
+        command = [sys.executable, "-m", "posecore.cli", *map(str, words + choice)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+
+    run("predict", labels.photos[0].path, "--out", "poses.json")
+    written = np.reshape(
+        json.loads((tmp_path / "poses.json").read_text())["annotations"][0]["keypoints"], (-1, 3)
+    )
+    expected = estimate(paper_model, person, unary="independent", structure="single").poses[0].points
+    assert np.allclose(written[:, :2], expected, atol=0.01)
+    assert "independent + structure" in json.loads(run("evaluate", demo_labels, "--json"))["stages"]
+
+
 def test_a_joint_that_few_people_have_is_learnt_from_those(labels):
     photos = [labels.photos[0]]
     for photo in labels.photos[1:8]:
