@@ -8,9 +8,11 @@ from posecore.data.formats import read_labels
 from posecore.data.photos import load_photo
 from posecore.estimator import Estimator
 from posecore.features.channels import CHANNEL_NAMES, PAPER_CHANNELS
+from posecore.features.views import Pyramid, View
 from posecore.inspection.inspection import Inspection
 from posecore.inspection.structure import poses_by_stage
 from posecore.model_file import load_model
+from posecore.reading import read_view
 
 
 @pytest.fixture(scope="module")
@@ -69,9 +71,13 @@ def test_only_layer_2_owes_anything_to_layer_1(inspection):
     assert gains and gains == sorted(gains, reverse=True)
 
 
-def test_why_on_the_mirror_image_is_the_mirror_image_of_why(model, photo, inspection):
+def test_why_on_the_mirror_image_is_the_mirror_image_of_why(model, photo, estimate):
     """Fails if the mirrored half of a score is drawn on the wrong side or given to the wrong channel."""
-    skeleton, reading = model.skeleton, inspection.reading
+    # At its own scale, so that no resampling rounds the two images differently.
+    photo = Pyramid(photo).render(estimate.reading.view)
+    pyramid = Pyramid(photo)
+    skeleton, reading = model.skeleton, read_view(model, pyramid, View.of_box(pyramid.low, pyramid.high, 1))
+    inspection = Inspection(model, photo, reading)
     view, last = reading.view, photo.shape[1] - 1
     shift = (view.shape[1] - 1 - view.shift[0] - last * view.matrix[0, 0], view.shift[1])
     lanes = [*skeleton.mirror, *range(len(skeleton), reading.grids[0].shape[2])]
@@ -82,9 +88,9 @@ def test_why_on_the_mirror_image_is_the_mirror_image_of_why(model, photo, inspec
     other = Inspection(model, photo[:, ::-1].copy(), mirrored).why(
         (last - one.point[0], one.point[1]), 1, skeleton.mirror[joint]
     )
-    assert_allclose(other.joints[list(skeleton.mirror)], one.joints, atol=0.03)
+    assert_allclose(other.joints[list(skeleton.mirror)], one.joints, atol=1e-4)
     rising, falling = (CHANNEL_NAMES.index(f"HOG {angle}°") for angle in (40, 140))
-    assert other.channels[rising] == pytest.approx(one.channels[falling], abs=0.03)
+    assert other.channels[rising] == pytest.approx(one.channels[falling], abs=1e-4)
     flipped = one.probes[0].places * (-1, 1) + (last, 0)
     assert any(p.places.shape == flipped.shape and np.allclose(p.places, flipped) for p in other.probes)
 
