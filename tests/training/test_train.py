@@ -16,6 +16,7 @@ from posecore.settings import PRESETS
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
 from posecore.training.messages import Growth, send
+from posecore.training.process import TrainingProcess
 from posecore.training.recipe import Recipe
 from posecore.training.shelf import Shelf, read_entry
 from posecore.training.timing import Countdown, Forecast, forecast
@@ -110,14 +111,21 @@ def test_the_command_retrains_the_structure_alone(demo_labels, model, saved, tmp
     assert read_entry(tmp_path / "new.posemodel").settings.endswith("clusters 3, 2 layers kept")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="reads a POSIX priority")
+def test_a_training_process_has_the_lowest_priority_from_its_start(labels, tmp_path):
+    process = TrainingProcess(Job([labels], Recipe(**BRIEF)), tmp_path / "out", lambda message: None)
+    try:
+        assert os.getpriority(os.PRIO_PROCESS, process.pid) == 19
+    finally:
+        process.cancel()
+
+
 def test_a_worker_ends_when_its_parent_does(labels, tmp_path):
     command = [sys.executable, "-m", "posecore.training.worker"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
         send((Job([labels], Recipe(**BRIEF | {"trees": 1024})), tmp_path / "out"), worker.stdin)
         while not isinstance(pickle.load(worker.stdout), Growth):
             pass
-        if os.name == "posix":
-            assert os.getpriority(os.PRIO_PROCESS, worker.pid) >= min(os.nice(0) + 10, 19)
         worker.communicate()  # Closes its stdin, as the death of a window does.
     assert worker.returncode == 1 and not list(tmp_path.iterdir())
 
