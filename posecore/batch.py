@@ -22,7 +22,7 @@ from .data.pose import Pose
 from .errors import PoseError
 from .estimator import Estimator
 from .model import Model
-from .model_file import load_model
+from .model_file import as_model
 from .outputs import check_file, check_folder, check_not_inputs, has_content
 from .overlay import draw_overlay, encode_picture
 from .progress import Progress, no_progress
@@ -100,7 +100,7 @@ def predict(
     if out:
         _check_predictions_file(Path(out))
 
-    model = model if isinstance(model, Model) else load_model(model)
+    model = as_model(model)
     order = _Order(model, upper_body, bool(overlays), bool(map_files), each is not None)
     finished, reporting = itertools.count(1), threading.Lock()
 

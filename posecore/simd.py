@@ -214,17 +214,6 @@ total = _reducer(lambda builder, a, b: builder.fadd(a, b))
 largest = _reducer(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
-@intrinsic
-def sqrt(_: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(args[0].type, [args[0].type])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{vector.lanes}f32"), args
-        )
-
-    return vector(vector), emit
-
-
 def shuffler(order: Sequence[int]) -> Any:
     """Make the function vector -> vector[order]."""
 

@@ -130,15 +130,14 @@ def _run_model(
     # Scoring a file needs no engine.
     from ..batch import predict
     from ..inspection.structure import poses_by_stage
-    from ..model import Model
-    from ..model_file import load_model
+    from ..model_file import as_model
 
     def keep_stages(path: Path, estimate: Estimate) -> None:
         assert estimate.reading
         for name, points in poses_by_stage(estimate.reading).items():
             by_stage[name][path] = LabelledPhoto(path, [Pose(points)] if estimate.poses else [])
 
-    model = model if isinstance(model, Model) else load_model(model)
+    model = as_model(model)
     paths = [photo.path for photo in photos]
     predicted = predict(paths, model, upper_body=upper_body, each=keep_stages, progress=progress)
     learnt = set(model.photo_hashes)
