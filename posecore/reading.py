@@ -1,6 +1,6 @@
 """The pipeline on one view: channels, layer 1, layer 2, structure, limb scores, offsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import cv2
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .features.channels import write_channels
-from .features.stack import Bytes, allocate, banks_with_maps
+from .features.stack import Bytes, Window, allocate, banks_with_maps
 from .features.views import Coordinates, Pyramid, View
 from .forest.trees import Scores
 from .layers.map_channels import write_maps
@@ -35,6 +35,9 @@ class Reading:
     """In the photo."""
     score: float
     """The structure's score for the pose, divided by the number of joints."""
+    stack: Bytes | None = field(default=None, kw_only=True)
+    """The channels, with the last layer's maps written: what limb scores and offsets read."""
+    window: Window | None = field(default=None, kw_only=True)
 
 
 class TwoSides:
@@ -88,4 +91,6 @@ def read_view(model: Model, pyramid: Pyramid, view: View) -> Reading:
     cells = problem.places_of(chosen)
     if model.offsets:
         cells = model.offsets.refine(stack, window, cells)
-    return Reading(view, grids, problem, chosen, view.to_photo(cells), score / len(chosen))
+    return Reading(
+        view, grids, problem, chosen, view.to_photo(cells), score / len(chosen), stack=stack, window=window
+    )
