@@ -1,4 +1,4 @@
-"""Exact max-sum inference over candidates, for every component of the mixture at once."""
+"""Exact max-sum and sum-product inference over candidates, for every component of the mixture at once."""
 
 from typing import Any
 
@@ -114,3 +114,27 @@ def pair_marginals(edges: Indices, unaries: Floats, priors: Floats, limbs: Float
                 store(whole, place, maximum(load_half(whole, place), pose))
                 marginals[edge, one, other] = largest(pose)
     return marginals
+
+
+def _log_sum(values: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
+    top = values.max(axis=axis, keepdims=True)
+    return np.log(np.exp(values - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+def joint_marginals(
+    edges: Indices, unaries: Floats, priors: Floats, limbs: Floats, temperature: float = 1.0
+) -> NDArray[np.float64]:
+    """(joints, candidates): the chance that each joint is at each candidate, over all poses and components.
+
+    A pose's weight is exp(score / temperature).
+    """
+    pairs = (priors + limbs[..., None].astype(np.float64)) / temperature
+    beliefs = np.repeat(unaries[..., None].astype(np.float64) / temperature, COMPONENTS, axis=2)
+    upwards = np.empty((len(edges), *beliefs.shape[1:]))
+    for edge, (parent, child) in reversed(list(enumerate(edges))):
+        upwards[edge] = _log_sum(pairs[edge] + beliefs[child], axis=1)
+        beliefs[parent] += upwards[edge]
+    for edge, (parent, child) in enumerate(edges):
+        beliefs[child] += _log_sum(pairs[edge] + (beliefs[parent] - upwards[edge])[:, None], axis=0)
+    totals = _log_sum(beliefs, axis=2)
+    return np.exp(totals - _log_sum(totals, axis=1)[:, None])

@@ -10,7 +10,7 @@ from posecore.structure.fitting import fit_mixture
 from posecore.structure.geometry import body_size
 from posecore.structure.mixture import TABLE_RADIUS
 from posecore.structure.problem import Problem
-from posecore.structure.solver import best_pose, pair_marginals
+from posecore.structure.solver import best_pose, joint_marginals, pair_marginals
 
 CHAIN = Skeleton("chain", ("a", "b", "c"), (-1, 0, 1))
 
@@ -31,6 +31,22 @@ def test_best_pose_and_marginals_match_brute_force(seed, joints):
     chosen, score = best_pose(edges, unaries, priors, limbs)
     assert np.allclose([score, scores[tuple(chosen)]], max(scores.values()), atol=1e-4)
     assert np.allclose(pair_marginals(edges, unaries, priors, limbs), marginals, atol=1e-4)
+
+
+@given(st.integers(0, 10_000), st.integers(2, 5), st.sampled_from([0.01, 1, 7]))
+def test_sum_product_marginals_match_brute_force(seed, joints, temperature):
+    rng = np.random.default_rng(seed)
+    edges = np.array([(rng.integers(child), child) for child in range(1, joints)])
+    shapes = ((joints, 3), (joints - 1, 3, 3, 8), (joints - 1, 3, 3))
+    unaries, priors, limbs = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
+    limbs[0, 0], unaries[-1, 1] = IMPOSSIBLE, IMPOSSIBLE
+    poses = np.array(list(itertools.product(range(3), repeat=joints)))
+    pairs = (np.arange(joints - 1), poses[:, edges[:, 0]], poses[:, edges[:, 1]])
+    shared = unaries[range(joints), poses].sum(axis=1, dtype=float) + limbs[pairs].sum(axis=1, dtype=float)
+    scores = shared[:, None] + priors[pairs].sum(axis=1, dtype=float)
+    weights = np.exp((scores - scores.max()) / temperature).sum(axis=1)
+    expected = [np.bincount(chosen, weights) / weights.sum() for chosen in poses.T]
+    assert np.allclose(joint_marginals(edges, unaries, priors, limbs, temperature), expected, atol=1e-6)
 
 
 def two_kinds_of_pose():
