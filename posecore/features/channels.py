@@ -64,7 +64,7 @@ def _strongest_gradient(lab: Bytes, pixel: int, across: int, down: int) -> tuple
 
 
 @kernel
-def _measure_cells(
+def measure_cells(
     rgb: Bytes, lab: Bytes, skin: Bytes
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], Bytes]:
     """Return each cell's soft-binned gradients, their total strength, and its colour lanes.
@@ -168,10 +168,15 @@ def _write_banks(
 _FIVE_PIXELS, _THREE_CELLS = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 
 
+def bordered_lab(rgb: Bytes) -> Bytes:
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
+    return np.asarray(cv2.copyMakeBorder(lab, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
+
+
 def write_channels(stack: Bytes, window: Window, rgb: Bytes, skin: Bytes) -> None:
     """Fill the window's image banks from a view's pixels."""
-    lab = cv2.copyMakeBorder(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    bins, edges, colours = _measure_cells(rgb, lab, skin)
+    lab = bordered_lab(rgb)
+    bins, edges, colours = measure_cells(rgb, lab, skin)
     fine = _fine_bank(bins, edges, cv2.blur(edges, (7, 7)), colours)
     del bins  # As large as all the banks together.
     smooth = cv2.GaussianBlur(fine, (3, 3), 0)
