@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .model import USUAL_EVEN_SCORE
-from .reading import Reading
 
 _SCORE_SLOPE = 1.3
 _JOINT_WEIGHTS = (0.55, 0.18, 2.0)
@@ -20,18 +19,17 @@ def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
     return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float32), -60, 60)))
 
 
-def pose_score(reading: Reading, even_score: float) -> float:
+def pose_score(score: float, even_score: float) -> float:
     """The chance that the pose is a person's, if photos with and without one are equally likely."""
-    return float(sigmoid(_SCORE_SLOPE * (reading.score - even_score)))
+    return float(sigmoid(_SCORE_SLOPE * (score - even_score)))
 
 
-def even_score_above(backgrounds: Sequence[Reading]) -> float:
+def even_score_above(backgrounds: Sequence[float]) -> float:
     """The raw score that few photos of nobody reach. The margin is because the model has seen these."""
-    return max(USUAL_EVEN_SCORE, float(np.quantile([reading.score for reading in backgrounds], 0.95)) + 0.3)
+    return max(USUAL_EVEN_SCORE, float(np.quantile(backgrounds, 0.95)) + 0.3)
 
 
-def joint_confidences(reading: Reading) -> NDArray[np.float64]:
+def joint_confidences(log_odds: NDArray[np.float32], score: float) -> NDArray[np.float64]:
     """The chance that each joint lies within 0.2 of an upper body of its true place."""
     own, whole, constant = _JOINT_WEIGHTS
-    log_odds = reading.problem.unaries[np.arange(len(reading.chosen)), reading.chosen]
-    return sigmoid(own * log_odds + whole * reading.score + constant).astype(np.float64)
+    return sigmoid(own * log_odds + whole * score + constant).astype(np.float64)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .bases.adapter import Adapter
+from .bases.network import Network
 from .data.skeleton import Skeleton
 from .errors import PoseError
 from .layers.limbs import LimbScorer
@@ -16,6 +18,16 @@ from .settings import STRUCTURES
 from .structure.mixture import Mixture
 
 USUAL_EVEN_SCORE = -7.0
+MAX_BASES = 4
+"""One on another. Each adds its time to every estimate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    """What a model stands on."""
+
+    model: "Model"
+    adapter: Adapter
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +46,24 @@ class Model:
     settings: dict[str, Any]
     """How it was trained. Only a record: estimates don't read it."""
     photo_hashes: frozenset[str]
-    """The photos that it learnt from."""
+    """The photos that it and its base learnt from."""
     even_score: float = USUAL_EVEN_SCORE
     """The raw score at which a pose is as likely as not to be a person's."""
     paper: Forests | None = None
     """In a model of the paper's preset. That has no layers, and its `mixture` is a single structure."""
+    base: Base | None = None
+    """Its maps come before layer 1."""
+    network: Network | None = None
+    """In a model that is only a pretrained network. That has no layers either."""
+
+    @property
+    def bases(self) -> int:
+        return 1 + self.base.model.bases if self.base else 0
+
+    @property
+    def has_base_maps(self) -> bool:
+        """The first of an estimate's layers is then a base's, or the network's."""
+        return bool(self.base or self.network)
 
     def choosing(self, unary: str | None = None, structure: str | None = None) -> "Model":
         """The same model, estimating with another of the paper's unaries or structures."""

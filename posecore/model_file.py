@@ -13,6 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .bases.adapter import Adapter
+from .bases.network import SKELETON as NETWORK_SKELETON
+from .bases.shelf import find_network, open_network
+from .bases.untrained import model_of
 from .data.files import read_bytes, write_atomically
 from .data.skeleton import Skeleton
 from .errors import PoseError
@@ -22,17 +26,18 @@ from .forest.trees import FIRST, GROUP, SECOND, TEST_FIELDS, Forest
 from .layers.limbs import ACROSS, ALONG, PATCH_BANKS, LimbKinds, LimbScorer
 from .layers.map_layer import MapLayer
 from .layers.offsets import OffsetRegressor
-from .model import Model
+from .model import MAX_BASES, Base, Model
 from .paper.forests import INPUTS, Forests, banks_for, leaf_lanes
 from .settings import STRUCTURES, UNARIES
 from .simd import LANES
 from .structure.mixture import CLUSTER_FIELDS, COMPONENTS, Mixture
 
 FORMAT = "pose-studio-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 512 << 20
 """Packed or unpacked."""
 _HEADER = "model.json"
+_BASE = "base/"
 _MAX_LAYERS = 8
 _MAX_DEPTH = 14
 _MAX_STRIDE = 16
@@ -41,6 +46,13 @@ _MAX_PASSES = 2
 
 def save_model(model: Model, path: Path | str) -> None:
     """The same model always gives the same bytes."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        _write(archive, model, "")
+    write_atomically(path, packed.getvalue())
+
+
+def _write(archive: zipfile.ZipFile, model: Model, folder: str) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -72,19 +84,23 @@ def save_model(model: Model, path: Path | str) -> None:
             forests |= {f"{unary}/{joint}": forest for joint, forest in enumerate(joints)}
     for name, forest in forests.items():
         arrays |= {f"{name}/tests": forest.tests, f"{name}/leaves": forest.leaves}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
-        for name, array in arrays.items():
-            content = io.BytesIO()
-            np.save(content, array, allow_pickle=False)
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
-    write_atomically(path, packed.getvalue())
+    if network := model.network:
+        header["network"] = {"name": network.name, "digest": network.digest, "size": len(network.content)}
+    if base := model.base:
+        arrays |= {"adapter/weights": base.adapter.weights, "adapter/spreads": base.adapter.spreads}
+        _write(archive, base.model, folder + _BASE)
+    archive.writestr(zipfile.ZipInfo(folder + _HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
+    for name, array in arrays.items():
+        content = io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        archive.writestr(zipfile.ZipInfo(f"{folder}{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
 
 
 def load_model(path: Path | str | None = None) -> Model:
-    """Read a model file; by default the bundled one."""
+    """Read a model file, by default the bundled one, or take an .onnx network as a model."""
     source = Path(str(files("posecore.assets") / "bundled.posemodel") if path is None else path)
+    if source.suffix.lower() == ".onnx":
+        return model_of(open_network(source), load_model())
     content = read_bytes(source, MAX_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -98,7 +114,7 @@ def load_model(path: Path | str | None = None) -> Model:
                 raise PoseError(
                     f"its format is version {header['version']}, newer than {VERSION}; update Pose Studio"
                 )
-            return _assemble(archive, header)
+            return _assemble(zipfile.Path(archive), source.parent)
     except PoseError as error:
         raise PoseError(f"{source}: can't be used as a model: {error}") from error
     except Exception as error:  # Damage surfaces from zipfile, zlib, json and numpy under many names.
@@ -114,22 +130,23 @@ def _check(condition: object, problem: str) -> None:
         raise PoseError(problem)
 
 
-def _array(archive: zipfile.ZipFile, name: str, dtype: type, shape: tuple[int | None, ...]) -> NDArray[Any]:
+def _array(archive: zipfile.Path, name: str, dtype: type, shape: tuple[int | None, ...]) -> NDArray[Any]:
     """None in `shape` is any length but 0."""
-    with archive.open(f"{name}.npy") as file:
+    with (archive / f"{name}.npy").open("rb") as file:
         array = np.lib.format.read_array(file, allow_pickle=False)
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
     _check(fits and array.size and array.dtype == dtype, f"{name} has the wrong shape or type")
     _check(
-        array.dtype.kind != "f" or (np.abs(array) < 1e5).all(), f"{name} holds a number that is out of range"
+        array.dtype.kind not in "fc" or (np.abs(array) < 1e5).all(),
+        f"{name} holds a number that is out of range",
     )
     return np.ascontiguousarray(array)
 
 
 def _forest(
-    archive: zipfile.ZipFile, name: str, lanes: int, banks: int, reach: tuple[int, int] = (PADDING, PADDING)
+    archive: zipfile.Path, name: str, lanes: int, banks: int, reach: tuple[int, int] = (PADDING, PADDING)
 ) -> Forest:
     tests = _array(archive, f"{name}/tests", np.int16, (None, None, TEST_FIELDS))
     _check(
@@ -151,7 +168,7 @@ def _mixture(skeleton: Skeleton, clusters: NDArray[np.float32]) -> Mixture:
     return Mixture(skeleton, clusters)
 
 
-def _paper_forests(archive: zipfile.ZipFile, header: dict[str, Any], skeleton: Skeleton) -> Forests:
+def _paper_forests(archive: zipfile.Path, header: dict[str, Any], skeleton: Skeleton) -> Forests:
     joints, unaries = len(skeleton), tuple(header["unaries"])
     passes = _array(archive, "mixture", np.float32, (None, joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
     _check(
@@ -173,26 +190,43 @@ def _paper_forests(archive: zipfile.ZipFile, header: dict[str, Any], skeleton: S
     return Forests(by_unary, mixture, header["unary"], header["structure"], int(header["stride"]))
 
 
-def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
+def _base(archive: zipfile.Path, skeleton: Skeleton, beside: Path) -> Base:
+    _check(
+        archive.at.count(_BASE) < MAX_BASES,
+        f"it has more than the limit of {MAX_BASES} bases, one on another",
+    )
+    model, joints = _assemble(archive / _BASE, beside), len(skeleton)
+    weights = _array(archive, "adapter/weights", np.complex128, (joints, len(model.skeleton)))
+    spreads = _array(archive, "adapter/spreads", np.float64, (joints,))
+    _check((spreads > 0.01).all() and np.allclose(weights.sum(axis=1), 1), "its adapter is out of range")
+    return Base(model, Adapter(skeleton, weights, spreads))
+
+
+def _assemble(archive: zipfile.Path, beside: Path) -> Model:
+    header = json.loads((archive / _HEADER).read_bytes())
     skeleton = Skeleton.from_dict(header["skeleton"])
     joints, banks = len(skeleton), banks_with_maps(len(skeleton))
+    base = _base(archive, skeleton, beside) if (archive / _BASE / _HEADER).exists() else None
+    kinds = {"paper", "network"} & header.keys()
     _check(
         8 <= header["upper_body"] <= 128
         and abs(header["even_score"]) < 1e3
-        and (header["layers"] == 0 if "paper" in header else 1 <= header["layers"] <= _MAX_LAYERS),
+        and (header["layers"] == 0 if kinds else 1 <= header["layers"] <= _MAX_LAYERS)
+        and len(kinds) + bool(base) <= 1
+        and ("network" not in kinds or skeleton == NETWORK_SKELETON),
         "its header is out of range",
     )
     layers = (
-        _forest(archive, f"layer{index + 1}", lanes_for(joints), banks if index else IMAGE_BANKS)
+        _forest(archive, f"layer{index + 1}", lanes_for(joints), banks if index or base else IMAGE_BANKS)
         for index in range(header["layers"])
     )
     limbs = offsets = None
-    if "limbs/tests.npy" in archive.namelist():
+    if (archive / "limbs/tests.npy").exists():
         limbs = LimbScorer(
             skeleton,
             _forest(archive, "limbs", LimbKinds.of(skeleton).width, PATCH_BANKS, (ALONG // 2, ACROSS // 2)),
         )
-    if "offsets/tests.npy" in archive.namelist():
+    if (archive / "offsets/tests.npy").exists():
         offsets = OffsetRegressor(_forest(archive, "offsets", lanes_for(2 * joints), banks))
     clusters = _array(archive, "clusters", np.float32, (joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
     return Model(
@@ -208,4 +242,6 @@ def _assemble(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
         photo_hashes=frozenset(map(str, header["photo_hashes"])),
         even_score=float(header["even_score"]),
         paper=_paper_forests(archive, header["paper"], skeleton) if "paper" in header else None,
+        base=base,
+        network=find_network(**header["network"], beside=beside) if "network" in header else None,
     )

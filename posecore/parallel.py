@@ -2,16 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from .progress import Progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_BATCH = 32
 _thread = threading.local()
 
 
@@ -62,6 +65,17 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     for other in others:
         if not other.cancel():
             other.result()
+    return results
+
+
+def map_with_progress(
+    function: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+) -> list[Result]:
+    """`parallel_map`, in batches, so that `progress` is told on the caller's thread."""
+    results: list[Result] = []
+    for start in range(0, len(items), _BATCH):
+        results += parallel_map(function, items[start : start + _BATCH])
+        progress(stage, len(results), len(items))
     return results
 
 

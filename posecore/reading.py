@@ -1,5 +1,6 @@
 """The pipeline on one view: channels, layer 1, layer 2, structure, limb scores, offsets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -7,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .bases.guess import Guess, base_grid
+from .calibration import joint_confidences, pose_score
 from .features.channels import write_channels
 from .features.stack import Bytes, Window, allocate, banks_with_maps
 from .features.views import Coordinates, Pyramid, View
@@ -20,6 +23,8 @@ from .structure.problem import Problem
 
 Grid = NDArray[np.float32]
 """A layer's log odds, (rows, columns, lanes)."""
+Evidence = Callable[[View], Grid]
+"""What else is known of the joints' places, as log odds to add to the last layer's."""
 _PAIRS = 48
 """Pairs of candidates to an edge that get a limb score."""
 
@@ -28,6 +33,7 @@ _PAIRS = 48
 class Reading:
     view: View
     grids: list[Grid]
+    """The base's, if there is one, and then each layer's."""
     problem: Problem
     chosen: NDArray[np.int64]
     """Each joint's candidate in `problem`."""
@@ -38,6 +44,16 @@ class Reading:
     stack: Bytes | None = field(default=None, kw_only=True)
     """The channels, with the last layer's maps written: what limb scores and offsets read."""
     window: Window | None = field(default=None, kw_only=True)
+    guess: Guess | None = field(default=None, kw_only=True)
+    """What the base said."""
+
+    def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
+        """The chance that the pose is a person's, and that each joint is right."""
+        if self.guess and len(self.grids) == 1:
+            return self.guess.score, self.guess.confidences
+        log_odds = self.problem.unaries[np.arange(len(self.chosen)), self.chosen]
+        score = self.guess.score if self.guess else pose_score(self.score, even_score)
+        return score, joint_confidences(log_odds, self.score)
 
 
 class TwoSides:
@@ -53,14 +69,14 @@ class TwoSides:
 
     def scores(self, layer: MapLayer | None, earlier: Grid | None, side: int) -> Scores:
         """`apply_layer` on one side, in that side's frame. `earlier` is in the view's."""
-        before = None if earlier is None else self._seen_from(side, earlier).reshape(-1, earlier.shape[2])
+        before = None if earlier is None else self._seen_from(side, earlier)
         return apply_layer(layer, self.stack, self.windows[side], len(self._model.skeleton), before)
 
-    def run_layers(self) -> list[Grid]:
-        grids: list[Grid] = []
+    def run_layers(self, base: Grid | None) -> list[Grid]:
+        grids = [] if base is None else [base]
 
         def sweep(layer: MapLayer, side: int) -> Grid:
-            if not grids:
+            if layer is self._model.layers[0]:
                 self.write_channels(side)
             scores = self.scores(layer, grids[-1] if grids else None, side)
             return self._seen_from(side, scores.reshape(*self.windows[side].grid_shape, -1))
@@ -75,12 +91,14 @@ class TwoSides:
         return grid[:, ::-1].take([*twins, *range(len(twins), grid.shape[2])], axis=2) if side else grid
 
 
-def read_view(model: Model, pyramid: Pyramid, view: View) -> Reading:
+def read_view(
+    model: Model, pyramid: Pyramid, view: View, guess: Guess | None = None, evidence: Evidence | None = None
+) -> Reading:
     sides = TwoSides(model, pyramid.render(view), view)
-    grids = sides.run_layers()
+    grids = sides.run_layers(base_grid(guess, view, len(model.skeleton)) if model.has_base_maps else None)
     stack, window = sides.stack, sides.windows[0]
     write_maps(stack, window, grids[-1])
-    problem = Problem(model.mixture, grids[-1])
+    problem = Problem(model.mixture, grids[-1] + evidence(view) if evidence else grids[-1])
     if limbs := model.limbs:
         pairs = problem.likely_pairs(_PAIRS)
         edges, ends = pairs[0], problem.ends(pairs)
@@ -91,6 +109,7 @@ def read_view(model: Model, pyramid: Pyramid, view: View) -> Reading:
     cells = problem.places_of(chosen)
     if model.offsets:
         cells = model.offsets.refine(stack, window, cells)
+    points = guess.points if guess and not model.layers else view.to_photo(cells)
     return Reading(
-        view, grids, problem, chosen, view.to_photo(cells), score / len(chosen), stack=stack, window=window
+        view, grids, problem, chosen, points, score / len(chosen), stack=stack, window=window, guess=guess
     )

@@ -31,8 +31,9 @@ class Estimate:
     poses: list[Pose]
     """Best first. Empty when no person was found."""
     layers: tuple[Maps, ...]
-    """Layer 1, then layer 2. With no person found, those of the likeliest place."""
+    """The base's if `has_base`, layer 1, then layer 2. With no person found, those of the likeliest place."""
     upper_body: float
     """The scale at which the maps were computed, in photo pixels."""
     reading: "Reading | None" = None
     """The engine's own account of the maps and the pose, for inspection."""
+    has_base: bool = False

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .bases.guess import base_grid
 from .errors import PoseError
 from .features.channels import write_channels
-from .features.stack import IMAGE_BANKS, allocate
+from .features.stack import IMAGE_BANKS, allocate, banks_with_maps
 from .features.views import Coordinates, Pyramid, View
 from .layers.sweep import apply_layer
 from .model import Model
@@ -52,9 +53,11 @@ def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) ->
 
     def at_size(size: float) -> Sighting:
         view = View.of_box(pyramid.low, pyramid.high, model.upper_body / size, turns)
-        stack, (window,) = allocate([view.shape], IMAGE_BANKS)
+        joints = len(model.skeleton)
+        stack, (window,) = allocate([view.shape], banks_with_maps(joints) if model.base else IMAGE_BANKS)
         write_channels(stack, window, pyramid.render(view), model.skin)
-        scores = apply_layer(model.layers[0].rough, stack, window, len(model.skeleton), None)
+        unguessed = base_grid(None, view, joints) if model.base else None
+        scores = apply_layer(model.layers[0].rough, stack, window, joints, unguessed)
         problem = Problem(model.mixture, scores.reshape(*window.grid_shape, -1))
         chosen, score = problem.solve()
         return Sighting(

@@ -54,6 +54,7 @@ def main(data: Path, out: Path, hold_out: bool) -> None:
             SETTINGS,
             posecore.load_skeleton("fashionpose"),
             backgrounds=backgrounds,
+            base="none",
             progress=lambda stage, done, total: print(f"{stage}: {done}/{total}", end="\r", flush=True),
         )
     posecore.save_model(model, out)

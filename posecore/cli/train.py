@@ -22,10 +22,6 @@ class Preset(StrEnum):
     PAPER = "paper"
 
 
-class Base(StrEnum):
-    NONE = "none"
-
-
 class Retrained(StrEnum):
     LAYER_2 = "layer2"
     STRUCTURE = "structure"
@@ -42,7 +38,13 @@ def train(
         Preset | None,
         Option(help="Trades training time for accuracy. By default balanced; paper is the published method."),
     ] = None,
-    base: Annotated[Base, Option(help="What the model stands on; none learns from scratch.")] = Base.NONE,
+    base: Annotated[
+        str | None,
+        Option(
+            metavar="none|bundled|FILE",
+            help="What the model stands on: a model or an .onnx network. By default bundled, where it fits.",
+        ),
+    ] = None,
     skeleton: Annotated[
         str | None,
         Option(metavar="NAME|FILE", help="fashionpose, lsp, coco or a file. By default the first labels'."),
@@ -118,7 +120,8 @@ def train(
     photos = [photo for label_set in label_sets for photo in label_set.photos]
     sources = [source for label_set in label_sets for source in label_set.sources]
     kept_file = Path(keep) if keep and keep != "bundled" else None
-    inputs = [*labels, *sources, *empty_photos, *(photo.path for photo in photos), *filter(None, [kept_file])]
+    models = [Path(name) for name in (keep, base) if name and name not in ("bundled", "none")]
+    inputs = [*labels, *sources, *empty_photos, *(photo.path for photo in photos), *models]
     check_not_inputs([out, checkpoint], inputs)
     _check_replaceable(out)
     _check_replaceable(checkpoint)
@@ -132,6 +135,8 @@ def train(
         job = replace(job, start=interrupted.model)
     elif keep:
         job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
+    if not interrupted:
+        job = job.standing_on(base)
     expected = forecast(job)
 
     if held_out := sum(photo.split in ("validation", "test") for photo in photos):
@@ -143,7 +148,8 @@ def train(
     with progress_bars() as progress:
         model = train_to_file(job, out, progress)
     say_all(filter(None, [describe_validation(model.settings)]))
-    say(f"Learnt {len(model.skeleton)} joints from {counted(len(model.photo_hashes), 'photo')}. Wrote {out}")
+    people = counted(model.settings["people"], "person", "people")
+    say(f"Learnt {len(model.skeleton)} joints from {people}. Wrote {out}")
 
 
 def _interrupted(path: Path, given: dict[str, Any]) -> "Checkpoint":

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .mask import Mask
 from .skeleton import Skeleton
 
 Points = NDArray[np.float64]
@@ -28,6 +29,14 @@ class Origin(IntEnum):
     IMPORTED = 0
     PLACED = 1
     ACCEPTED = 2
+
+
+class Depth(IntEnum):
+    """Which way a bone points, which a photo alone does not tell."""
+
+    AWAY = -1
+    AUTOMATIC = 0
+    TOWARDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +65,13 @@ class Pose:
     """The area of the person's outline, if a file gave it."""
     crowd: bool = False
     """The box holds a crowd, not one person."""
+    mask: Mask | None = None
+    """The person's cut-out, if someone has mended the automatic one."""
+    depths: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
+    """For elbows, wrists, knees and ankles, the Depth that someone chose for the bone that ends there."""
 
     def __post_init__(self) -> None:
-        for name in ("occluded", "outside", "origins"):
+        for name in ("occluded", "outside", "origins", "depths"):
             if not len(values := getattr(self, name)):
                 object.__setattr__(self, name, np.zeros(len(self.points), values.dtype))
 
@@ -80,6 +93,7 @@ class Pose:
             occluded=_take(self.occluded, order, False),
             outside=_take(self.outside, order, False),
             origins=_take(self.origins, order, 0),
+            depths=_take(self.depths, order, Depth.AUTOMATIC),
         )
 
 
@@ -115,6 +129,12 @@ def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
 def upper_body(points: Points, skeleton: Skeleton) -> float:
     """The length of the torso's axis, which is the unit of scale and of error."""
     return float(np.hypot(*torso_axis(points, skeleton)))
+
+
+def upright_turns(points: Points, skeleton: Skeleton) -> int:
+    """The clockwise quarter turns that bring the person nearest to upright."""
+    x, y = np.nan_to_num(torso_axis(points, skeleton))
+    return int(np.argmin([y, x, -y, -x]))
 
 
 def as_box(values: Iterable[Any]) -> Box:

@@ -41,6 +41,15 @@ class View:
         return CELL * abs(a * d - b * c) ** 0.5
 
     @property
+    def grid_shape(self) -> tuple[int, int]:
+        return self.shape[0] // GRID + 1, self.shape[1] // GRID + 1
+
+    @property
+    def is_mirrored(self) -> bool:
+        (a, b), (c, d) = self.matrix.tolist()
+        return a * d < b * c
+
+    @property
     def turns(self) -> int:
         """The nearest number of clockwise quarter turns."""
         return int(np.argmax(QUARTER_TURNS[:, :, 0] @ self.matrix[:, 0]))
@@ -73,8 +82,9 @@ class Pyramid:
     def __init__(self, photo: Bytes) -> None:
         self.photo = photo
         self._levels = {0: photo}
+        self.size = (photo.shape[1], photo.shape[0])
         self.low = np.full(2, -0.5)
-        self.high = np.array(photo.shape[1::-1]) - 0.5
+        self.high = np.array(self.size) - 0.5
 
     def level_for(self, zoom: float) -> tuple[Bytes, int]:
         """The smallest level that still has the detail for `zoom`, and how many times smaller it is."""

@@ -83,7 +83,7 @@ class Inspection(Opened):
         """What the model makes of the whole photo at one of `levels`."""
         pyramid, zoom = Pyramid(self._photo), self.model.upper_body / self.levels[level]
         view = View.of_box(pyramid.low, pyramid.high, zoom, self.reading.view.turns)
-        return Inspection(self.model, self._photo, read_view(self.model, pyramid, view))
+        return Inspection(self.model, self._photo, read_view(self.model, pyramid, view, self.reading.guess))
 
     def why(self, point: ArrayLike, layer: int, joint: int | None = None) -> Why | None:
         """Explain a joint's score near `point`, by default the strongest one's. None off the maps."""

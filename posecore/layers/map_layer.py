@@ -21,7 +21,7 @@ CARRY = np.float32(0.7)
 def starting_scores(points: int, joints: int, lanes: int, earlier: Scores | None) -> Scores:
     scores = np.full((points, lanes), PRIOR, np.float32)
     if earlier is not None:
-        scores += CARRY * (earlier - PRIOR)
+        scores += CARRY * (earlier.reshape(points, lanes) - PRIOR)
     scores[:, joints:] = NEVER
     return scores
 

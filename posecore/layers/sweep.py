@@ -21,8 +21,10 @@ def apply_layer(
     return scores
 
 
-def apply_layers(layers: Sequence[MapLayer | None], stack: Bytes, window: Window, joints: int) -> Scores:
-    scores = apply_layer(layers[0], stack, window, joints, None)
+def apply_layers(
+    layers: Sequence[MapLayer | None], stack: Bytes, window: Window, joints: int, base: Scores | None = None
+) -> Scores:
+    scores = apply_layer(layers[0], stack, window, joints, base)
     for layer in layers[1:]:
         scores = apply_layer(layer, stack, window, joints, scores)
     return scores

@@ -96,7 +96,7 @@ class PaperReading(Reading):
         best = np.argsort(-weights, kind="stable")[: min(limit, int(np.count_nonzero(weights)))]
         return Votes(self.view.to_photo(sources[best]), self.view.to_photo(targets[best]), weights[best])
 
-    def confidences(self) -> tuple[float, NDArray[np.float64]]:
+    def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
         """The pose's, which is the geometric mean of its potentials, and each joint's unary potential."""
         joints = self.problem.unaries[np.arange(len(self.chosen)), self.chosen]
         return float(np.exp(min(self.score, 0))), np.exp(np.minimum(joints, 0), dtype=np.float64)

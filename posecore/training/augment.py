@@ -1,11 +1,12 @@
 """Random views of the training photos. No layer sees the same view twice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bases.guess import Guess
 from ..features.stack import CELL, Bytes
 from ..features.views import QUARTER_TURNS, Pyramid, View
 from ..settings import Settings
@@ -14,6 +15,10 @@ from .screening import Poses
 
 _LARGEST_VIEW = 7.0
 """Upper bodies to a side. A stray label far from its person must not blow up every stack."""
+_UNGUESSED, _ASTRAY = 0.1, 0.04
+"""The share of views that a base is withheld from, and of its joints that are moved far."""
+_GUESS_NOISE, _ASTRAY_BY = 0.02, 0.3
+"""In upper bodies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,7 @@ class Example:
     """In cells of the view; empty where nobody is to be found."""
     colours: NDArray[np.float64]
     """(3, 4): an affine change of RGB."""
+    guess: Guess | None = None
 
     def render(self) -> Bytes:
         return np.asarray(cv2.transform(self.pixels.render(self.view), self.colours))
@@ -48,6 +54,22 @@ def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64
     return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
 
 
+def _random_guess(person: Person, rng: np.random.Generator) -> Guess | None:
+    """The base errs alike each time it sees a photo. With no new errors, trees would learn those by heart."""
+    if not person.guesses or rng.random() < _UNGUESSED:
+        return None
+    guess = person.guesses[rng.integers(len(person.guesses))]
+    joints = len(guess.points)
+    is_astray = rng.random(joints) < _ASTRAY
+    noise = rng.normal(0, 1, (joints, 2)) * np.where(is_astray, _ASTRAY_BY, _GUESS_NOISE)[:, None]
+    return replace(
+        guess,
+        points=guess.points + noise * person.size,
+        confidences=guess.confidences
+        * np.where(is_astray, rng.uniform(0.2, 1, joints), rng.uniform(0.85, 1, joints)),
+    )
+
+
 def bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     centre, half = matrix @ (pixels.low + pixels.high) / 2, np.abs(matrix) @ (pixels.high - pixels.low) / 2
     return centre - half, centre + half
@@ -64,7 +86,7 @@ def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.
     low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
     high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
     view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
-    return Example(person.pixels, view, poses + view.shift, _random_colours(rng))
+    return Example(person.pixels, view, poses + view.shift, _random_colours(rng), _random_guess(person, rng))
 
 
 def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator) -> Example:

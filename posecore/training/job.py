@@ -6,16 +6,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..data.labels import LabelSet
-from ..data.skeleton import Skeleton
+from ..data.skeleton import Skeleton, load_skeleton
 from ..errors import PoseError
-from ..model import Model
-from ..model_file import MAX_BYTES
+from ..model import MAX_BASES, Model
+from ..model_file import MAX_BYTES, as_model
 from ..paper.forests import forest_bytes
 from ..settings import Settings
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
 
 RETRAINED = ("layer2", "structure")
+
+
+def shares_joints(one: Skeleton, other: Skeleton) -> bool:
+    return any(other.find(name) is not None for name in one.joints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Job:
     """Told of each thing that training leaves out."""
     scheduler: str | None = None
     """The address of a dask scheduler. No model records it."""
+    base: Model | None = None
+    """What the model is to stand on. With `start`, that one's base stays."""
 
     def __post_init__(self) -> None:
         if not self.label_sets:
@@ -48,8 +54,24 @@ class Job:
             )
         if self.scheduler is not None and not self.recipe.is_paper:
             raise PoseError("Boosting stays on one machine: a scheduler can train only the paper preset.")
+        if self.start and self.start.network:
+            raise PoseError("A network has no layers to keep. Choose it as the base instead.")
+        if self.base:
+            self._check_base(self.base)
         if len(self.skeleton) < 2:
             raise PoseError(f"The {self.skeleton.name} skeleton has one joint; a model needs at least two.")
+
+    def _check_base(self, base: Model) -> None:
+        if self.recipe.is_paper:
+            raise PoseError("The paper preset takes no base.")
+        if self.start:
+            raise PoseError(
+                "Kept layers stay on the base that they were trained on, so no other can be chosen."
+            )
+        if not shares_joints(self.skeleton, base.skeleton):
+            raise PoseError(f"The base has no joint of the {self.skeleton.name} skeleton. Train without one.")
+        if base.bases >= MAX_BASES:
+            raise PoseError(f"That model already stands on {MAX_BASES} others, which is the limit.")
 
     def _check_paper(self) -> None:
         if self.backgrounds:
@@ -75,6 +97,13 @@ class Job:
         settings = self.recipe.settings(people)
         return replace(settings, upper_body=self.start.upper_body) if self.start else settings
 
+    def standing_on(self, base: Model | Path | str | None = None) -> "Job":
+        """base: "none", "bundled", a model, its file or a network's. By default bundled, where it fits."""
+        if base is None:
+            fits = not (self.recipe.is_paper or self.start) and shares_joints(self.skeleton, load_skeleton())
+            base = "bundled" if fits else "none"
+        return replace(self, base=None if base == "none" else as_model(None if base == "bundled" else base))
+
     def keeping(self, model: Model, retrain: str = "layer2") -> "Job":
         """This job on `model`'s layer 1, or for the structure alone, on its layers."""
         if retrain not in RETRAINED:
@@ -94,4 +123,4 @@ class Job:
         offsets = model.offsets if retrain == "structure" and len(layers) == len(model.layers) else None
         record = model.settings | {"kept_layers": len(layers)}
         start = replace(model, layers=layers, limbs=None, offsets=offsets, settings=record)
-        return replace(self, recipe=recipe, start=start)
+        return replace(self, recipe=recipe, start=start, base=None)

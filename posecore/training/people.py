@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bases.guess import Guess
 from ..data.labels import LabelSet, counted
 from ..data.photos import content_hash, load_photo, photo_size
-from ..data.pose import torso_axis
+from ..data.pose import upright_turns
 from ..data.skeleton import Skeleton
 from ..features.views import QUARTER_TURNS, Pyramid
-from ..parallel import parallel_map
+from ..parallel import map_with_progress, parallel_map
 from ..progress import Progress
 from ..structure.geometry import as_descriptors, body_size, edge_offsets
 from .screening import (
@@ -31,7 +32,6 @@ _SMALLEST_UPPER_BODY = 8.0
 _SURROUNDINGS = 1.6
 """Upper bodies of the photo that are kept around a person."""
 _BACKGROUND_SIDE = 480
-_BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,8 @@ class Person:
     size: float
     turns: int
     """The clockwise quarter turns that bring the person nearest to upright."""
+    guesses: tuple[Guess, ...] = ()
+    """What the base makes of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def _cut_out(
     high = np.clip(np.nanmax(poses[0], axis=0) + _SURROUNDINGS * size, low + 1, limits).astype(int)
     shape = np.maximum(np.round((high - low) * min(wanted / size, 1)), 1).astype(int)
     crop = cv2.resize(photo[low[1] : high[1], low[0] : high[0]], shape.tolist(), interpolation=cv2.INTER_AREA)
-    turns = int(np.argmin(np.nan_to_num(QUARTER_TURNS @ torso_axis(poses[0], skeleton))[:, 1]))
+    turns = upright_turns(poses[0], skeleton)
     zoom = shape / (high - low)
     return Person(
         Pyramid(np.asarray(crop)), (poses - low + 0.5) * zoom - 0.5, size * float(zoom.mean()), turns
@@ -105,13 +107,9 @@ def read_people(
             for index in usable
         ]
 
-    people: list[Person] = []
-    for start in range(0, len(photos), _BATCH):
-        people.extend(
-            person for found in parallel_map(read, photos[start : start + _BATCH]) for person in found
-        )
-        progress("Reading photos", min(start + _BATCH, len(photos)), len(photos))
-    return people
+    return [
+        person for found in map_with_progress(read, photos, "Reading photos", progress) for person in found
+    ]
 
 
 def gather(

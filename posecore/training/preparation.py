@@ -10,9 +10,10 @@ from .split import hold_out
 
 
 def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet, list[Person]]:
-    """The set's hashes include those of the photos that kept layers learnt from."""
+    """The set's hashes include those of the photos that kept layers or the base learnt from."""
     share, skeleton = job.recipe.validation, job.skeleton
-    learnt = job.start.photo_hashes if job.start else frozenset()
+    earlier = job.start or job.base
+    learnt = earlier.photo_hashes if earlier else frozenset()
     job.photos()  # Too few are refused before any is read.
     labels = without_unreadable(job.label_sets, job.note, progress)
     labels, held = hold_out(labels, share, learnt, progress) if share else (labels, [])

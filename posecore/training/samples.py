@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bases.guess import base_grid
 from ..features.channels import write_channels
 from ..features.stack import (
     GRID,
@@ -71,14 +72,21 @@ class Sampler:
     joints: int
     skin: Bytes
     layers: Sequence[MapLayer]
+    has_base: bool
 
     def _allocate(self, examples: Sequence[Example]) -> tuple[Bytes, list[Window]]:
-        banks = banks_with_maps(self.joints) if self.layers else IMAGE_BANKS
+        banks = banks_with_maps(self.joints) if self.layers or self.has_base else IMAGE_BANKS
         return allocate([example.view.shape for example in examples], banks)
 
-    def _sweep(self, example: Example, stack: Bytes, window: Window) -> Scores:
+    def _apply(
+        self, layers: Sequence[MapLayer | None], example: Example, stack: Bytes, window: Window
+    ) -> Scores:
         write_channels(stack, window, example.render(), self.skin)
-        scores = apply_layers(self.layers, stack, window, self.joints)
+        base = base_grid(example.guess, example.view, self.joints) if self.has_base else None
+        return apply_layers(layers, stack, window, self.joints, base)
+
+    def _sweep(self, example: Example, stack: Bytes, window: Window) -> Scores:
+        scores = self._apply(self.layers, example, stack, window)
         write_maps(stack, window, scores)
         return scores
 
@@ -93,8 +101,7 @@ class Sampler:
 
         def sample(index: int) -> tuple[NDArray[np.int64], Scores, Scores, NDArray[np.float32]]:
             example, window = examples[index], windows[index]
-            write_channels(stack, window, example.render(), self.skin)
-            scores = apply_layers(layers, stack, window, self.joints)
+            scores = self._apply(layers, example, stack, window)
             targets = _map_targets(
                 np.ascontiguousarray(example.poses), *window.grid_shape, scores.shape[1], _JOINT_SPREAD
             )

@@ -13,7 +13,7 @@ from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..parallel import parallel_map
+from ..parallel import map_with_progress
 from ..progress import Progress
 from ..structure.geometry import edge_lengths
 
@@ -22,7 +22,6 @@ _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
 _ODD_LENGTH = 2.5
 """Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
-_BATCH = 64
 
 Poses = NDArray[np.float64]
 """(people, joints, 2)"""
@@ -66,10 +65,7 @@ def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Pro
             p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
         )
     )
-    problems: list[str | None] = []
-    for start in range(0, len(paths), _BATCH):
-        problems += parallel_map(problem, paths[start : start + _BATCH])
-        progress("Checking photos", len(problems), len(paths))
+    problems = map_with_progress(problem, paths, "Checking photos", progress)
     broken = {path: text for path, text in zip(paths, problems, strict=True) if text}
     if broken and len(paths) - len(broken) < FEWEST_PEOPLE:
         raise PoseError(

@@ -40,8 +40,12 @@ class Stages:
         """Each stage has its own random numbers, so it can be repeated without the others."""
         return np.random.default_rng([self.seed, *stage.encode()])
 
+    @property
+    def _has_base(self) -> bool:
+        return bool(self.data.people[0].guesses)
+
     def _sampler(self, layers: Sequence[MapLayer]) -> Sampler:
-        return Sampler(len(self.data.skeleton), self.skin, layers)
+        return Sampler(len(self.data.skeleton), self.skin, layers, self._has_base)
 
     def _probes(self, image: Sequence[tuple[float, int]], maps: Sequence[tuple[float, int]] = ()) -> Probes:
         """From a (share, reach in cells) for each image bank and each kind of map."""
@@ -77,7 +81,7 @@ class Stages:
         return Forest.joined(groups)
 
     def layer(self, earlier: Sequence[MapLayer]) -> MapLayer:
-        if earlier:
+        if earlier or self._has_base:
             probes = self._probes([(3, 9), (0.5, 5), (1, 12)], [(2, 20), (2, 26), (2, 12)])
         else:
             probes = self._probes([(3, 8), (0.5, 5), (2, 12)])

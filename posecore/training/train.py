@@ -25,6 +25,7 @@ from ..paper.training import train_paper
 from ..parallel import parallel_map
 from ..progress import Progress, no_progress
 from ..settings import PaperSettings, Settings
+from .basing import stand_on
 from .checkpoint import save_checkpoint
 from .job import Job
 from .messages import Growth
@@ -50,6 +51,7 @@ def train(
     backgrounds: Sequence[Path] | Path | str = (),
     progress: Progress = no_progress,
     *,
+    base: Model | Path | str | None = None,
     keep: Model | Path | str | None = None,
     retrain: str = "layer2",
     scheduler: str | None = None,
@@ -58,6 +60,7 @@ def train(
     """Learn `skeleton`, by default the first label set's, from every photo not tagged validation or test.
 
     backgrounds: photos without people, or their folder. They teach the model to say that it found nobody.
+    base: "bundled" (the default, if it shares joints with `skeleton`), "none", a model, or an .onnx network.
     keep: a model on whose layers to `retrain` "layer2" or the "structure".
     scheduler: the address of a dask scheduler, whose workers then grow the paper preset's trees.
     changes: fields of `Recipe`, such as `validation`, `trees` and `depth`.
@@ -72,7 +75,7 @@ def train(
     )
     if keep:
         job = job.keeping(as_model(None if keep == "bundled" else keep), retrain)
-    return _train(job, progress)
+    return _train(job.standing_on(base), progress)
 
 
 def find_backgrounds(folder: Path | str) -> list[Path]:
@@ -103,7 +106,8 @@ def describe_validation(record: dict[str, Any]) -> str:
         return f"Validation: {score['accuracy']:.1f}% on {counted(score['people'], 'person', 'people')}."
     if record["recipe"]["validation"]:
         return (
-            "No photo could be held out for validation: they are too few, too alike, or known to kept layers."
+            "No photo could be held out for validation: they are too few, too alike, or known to the base or "
+            "to kept layers."
         )
     return ""
 
@@ -114,6 +118,9 @@ class _Training:
         self.is_stopped = False
         start, size = job.start, job.settings(1).upper_body
         data, self.held = prepare(job, size, progress)
+        base = None
+        if under := start.base if start else job.base:
+            base, data = stand_on(under, data, job.recipe.seed, progress, job.note)
         settings = job.settings(len(data.people))
         skin = start.skin if start else bundled_skin_table()
         self.stages = Stages(
@@ -140,6 +147,7 @@ class _Training:
             offsets=start.offsets if start else None,
             settings=record,
             photo_hashes=data.photo_hashes,
+            base=base,
         )
 
     def run(self) -> Model:
@@ -157,8 +165,8 @@ class _Training:
             photos = [empty.photo for empty in backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS]]
             self.progress("Scoring backgrounds", 0, 1)
             estimates = parallel_map(Estimator(self.model).estimate, photos)
-            readings = [estimate.reading for estimate in estimates if estimate.reading]
-            self.model = replace(self.model, even_score=even_score_above(readings))
+            scores = [estimate.reading.score for estimate in estimates if estimate.reading]
+            self.model = replace(self.model, even_score=even_score_above(scores))
             self.progress("Scoring backgrounds", 1, 1)
 
     @property

@@ -1,0 +1,1 @@
+"""What a model may stand on: another model, or a pretrained network."""

@@ -1,0 +1,87 @@
+"""From where a base puts its joints to where this user puts theirs.
+
+Each joint is a weighted sum of the base's. Points are complex numbers, so the same weights hold however the
+person is placed, turned and scaled.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.pose import ABSENT, matching_order
+from ..data.skeleton import Skeleton
+from .guess import SPREAD, Guess
+
+_RIDGE = 1.0
+_USUAL_ERROR = 0.08
+"""In upper bodies. Larger errors are the base's mistakes, not its habits, and count for less."""
+_REWEIGHTINGS = 6
+_WIDEST = 0.6
+
+
+def _as_complex(points: NDArray[np.float64]) -> NDArray[np.complex128]:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Adapter:
+    skeleton: Skeleton
+    weights: NDArray[np.complex128]
+    """(joints, the base's joints). Each row sums to 1."""
+    spreads: NDArray[np.float64]
+    """In upper bodies: how wide each joint's bump is."""
+
+    def apply(self, guess: Guess) -> Guess:
+        points, sizes = self.weights @ _as_complex(guess.points), np.abs(self.weights) ** 2
+        order, maps = matching_order(guess.skeleton, self.skeleton), guess.maps
+        return replace(
+            guess,
+            skeleton=self.skeleton,
+            points=np.column_stack([points.real, points.imag]),
+            confidences=sizes @ guess.confidences / sizes.sum(axis=1),
+            spreads=self.spreads,
+            maps=maps and replace(maps, values=maps.values[..., order] * (order != ABSENT)),
+        )
+
+
+def fit_adapter(
+    skeleton: Skeleton, guesses: list[Guess], truths: NDArray[np.float64], repeats: int
+) -> Adapter:
+    """truths: (guesses, joints, 2), NaN where unlabelled. repeats: the guesses of each person."""
+    source = guesses[0].skeleton
+    sizes = np.array([[guess.upper_body] for guess in guesses])
+    guessed, true = (
+        _as_complex(np.array([guess.points for guess in guesses])) / sizes,
+        _as_complex(truths) / sizes,
+    )
+    guessed = np.concatenate([guessed, -guessed[:, source.mirror].conj()])
+    true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
+    weights, spreads = zip(
+        *(
+            _fit_joint(guessed[known], column[known], anchor, _RIDGE * repeats)
+            for column, known, anchor in zip(
+                true.T, ~np.isnan(true.T), matching_order(source, skeleton), strict=True
+            )
+        ),
+        strict=True,
+    )
+    return Adapter(skeleton, np.array(weights), np.clip(spreads, SPREAD, _WIDEST))
+
+
+def _fit_joint(
+    guessed: NDArray[np.complex128], true: NDArray[np.complex128], anchor: int, ridge: float
+) -> tuple[NDArray[np.complex128], float]:
+    """A robust ridge regression of the way from the base's nearest joint. Far joints are trusted less."""
+    if anchor == ABSENT:
+        anchor = int(np.median(np.abs(guessed - true[:, None]), axis=0).argmin())
+    limbs, way = guessed - guessed[:, [anchor]], true - guessed[:, anchor]
+    penalty = ridge * np.diag(np.square(np.abs(limbs).mean(axis=0) + 0.05))
+    trust = np.ones(len(way))
+    for _ in range(_REWEIGHTINGS):
+        weighted = limbs.conj().T * trust
+        weights = np.linalg.solve(weighted @ limbs + penalty, weighted @ way)
+        errors = np.abs(way - limbs @ weights)
+        trust = 1 / (1 + np.square(errors / _USUAL_ERROR))
+    weights[anchor] += 1 - weights.sum()
+    return weights.astype(np.complex128), float(np.median(errors))

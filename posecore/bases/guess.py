@@ -1,0 +1,71 @@
+"""What a base makes of one person, and how that becomes maps for the layers above it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.skeleton import Skeleton
+from ..features.stack import CELL, GRID, lanes_for
+from ..features.views import Coordinates, View
+from ..layers.map_layer import NEVER, PRIOR
+from ..results import Maps
+
+SPREAD = 0.15
+"""In upper bodies: the width of the bump on a joint that the base knows."""
+_FAINTEST, _STRONGEST = 3.0, 7.0
+"""How far a bump rises above the prior log odds, at confidences of 0 and 1."""
+_MAP_STEPS, _MAP_HANDICAP = 32, 1.5
+"""A forest's own maps show its second choices. They are kept in bytes, and stay below the bumps."""
+
+
+def as_bytes(log_odds: NDArray[np.float32]) -> NDArray[Any]:
+    return np.clip((log_odds - PRIOR) * _MAP_STEPS, 0, 255).astype(np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    skeleton: Skeleton
+    points: Coordinates
+    """In the photo, with the observer's sides. None is missing."""
+    confidences: NDArray[np.float64]
+    upper_body: float
+    score: float
+    """The chance that this is a person."""
+    spreads: NDArray[np.float64] | float = SPREAD
+    maps: Maps | None = None
+    """A forest's last layer, from `as_bytes`."""
+    from_behind: bool = False
+
+    def rises(self, view: View) -> NDArray[np.float32]:
+        """(rows, columns, joints): log odds above the prior. In a mirrored view, twins change places."""
+        rows, columns = view.grid_shape
+        x, y = view.to_cells(self.points).T / GRID
+        widths = np.multiply(self.spreads, self.upper_body * view.zoom / (CELL * GRID))
+        heights = _FAINTEST + (_STRONGEST - _FAINTEST) * self.confidences
+        down = heights * np.exp(-np.square((np.arange(rows)[:, None] - y) / widths) / 2)
+        across = np.exp(-np.square((np.arange(columns)[:, None] - x) / widths) / 2)
+        rises = down[:, None].astype(np.float32) * across.astype(np.float32)
+        if self.maps:
+            np.maximum(
+                rises, self._warped(self.maps, view) / np.float32(_MAP_STEPS) - _MAP_HANDICAP, out=rises
+            )
+        return rises[..., self.skeleton.mirror] if view.is_mirrored else rises
+
+    @staticmethod
+    def _warped(maps: Maps, view: View) -> NDArray[np.uint8]:
+        affine = np.column_stack([view.matrix * maps.step, view.to_cells(np.array(maps.origin))]) / GRID
+        size, joints = view.grid_shape[::-1], maps.values.shape[2]
+        # OpenCV warps at most four channels at once.
+        return np.dstack(
+            [cv2.warpAffine(maps.values[..., j : j + 4], affine, size) for j in range(0, joints, 4)]
+        )
+
+
+def base_grid(guess: Guess | None, view: View, joints: int) -> NDArray[np.float32]:
+    """Log odds at the view's grid points, like a layer's. With no guess, the layers are on their own."""
+    grid = np.full((*view.grid_shape, lanes_for(joints)), NEVER, np.float32)
+    grid[..., :joints] = PRIOR + (guess.rises(view) if guess else 0)
+    return grid
