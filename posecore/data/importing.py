@@ -59,7 +59,8 @@ def plan_import(store: LabelStore, labels: LabelSet) -> ImportPlan:
     if lost:
         plan.notes.append(f"This folder's skeleton has no {', '.join(lost)}; those joints are left out.")
     for name, photo in _by_name(store, labels, plan.notes).items():
-        ours = store.get(name)
+        stored = store.get(name)
+        ours = replace(stored, synthetic_from=stored.synthetic_from or photo.synthetic_from)
         poses = [match_pose(pose, labels.skeleton, skeleton) for pose in photo.poses]
         theirs = replace(
             ours, poses=poses, nobody=photo.nobody and not poses, split=photo.split or ours.split
@@ -73,7 +74,7 @@ def plan_import(store: LabelStore, labels: LabelSet) -> ImportPlan:
             continue
         if ours.split not in (None, theirs.split):
             plan.conflicts.append(Conflict(name, ours, theirs))
-        elif theirs.poses is ours.poses and theirs.split == ours.split:
+        elif theirs.poses is ours.poses and _tags(theirs) == _tags(stored):
             plan.unchanged += 1
         else:
             plan.new[name] = theirs
@@ -87,6 +88,10 @@ def source_hashes(store: LabelStore, labels: LabelSet) -> dict[str, str]:
         for source in labels.sources
         if source.exists()
     }
+
+
+def _tags(photo: LabelledPhoto) -> tuple[str | None, str | None]:
+    return photo.split, photo.synthetic_from
 
 
 def _same_labels(ours: LabelledPhoto, theirs: LabelledPhoto) -> bool:

@@ -35,6 +35,8 @@ class LabelledPhoto:
     """Width and height, if the label file gave them."""
     in_fractions: bool = False
     """Coordinates are fractions of a photo whose size is unknown, as in YOLO labels without their photo."""
+    synthetic_from: str | None = None
+    """For a synthetic photo, the content hash of the photo that it was made from."""
 
     @property
     def accepted(self) -> list[Pose]:

@@ -87,6 +87,7 @@ def write(export: Export) -> None:
             "height": size and size[1],
             "split": photo.split,
             "nobody": photo.nobody,
+            "synthetic_from": photo.synthetic_from,
         }
         images.append(image | {key: value for key, value in extras.items() if value})
         annotations += [{"image_id": image_id} | _annotation(pose, skeleton, size) for pose in photo.poses]
@@ -118,7 +119,9 @@ def _read_images(images: list[dict[str, Any]], source: Source) -> dict[str, Labe
             names.append(name)
             size = stated_size(image.get("width"), image.get("height"))
             split, nobody = split_named(image.get("split")), image.get("nobody") is True
-            photos[image_id] = LabelledPhoto(Path(), split=split, nobody=nobody, size=size)
+            if not isinstance(origin := image.get("synthetic_from") or None, str | None):
+                raise ValueError('"synthetic_from" is not the hash of a photo')
+            photos[image_id] = LabelledPhoto(Path(), [], split, nobody, size=size, synthetic_from=origin)
     # COCO keeps annotations/person_keypoints_val2017.json beside val2017/, and CVAT beside images/default/.
     above, subset = source.folder.parent, source.path.stem.rpartition("_")[2]
     also: tuple[Path, ...] = (source.folder / subset, source.folder / "images" / subset)

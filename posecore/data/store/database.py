@@ -14,11 +14,9 @@ from ..skeleton import Skeleton, load_skeleton
 from .identity import IN_FILE, Identity
 from .rows import Row
 
-SCHEMA_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"Pose")
-_SCHEMA = (
+_VERSION_1 = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE photos (
         path BLOB PRIMARY KEY,
@@ -27,6 +25,12 @@ _SCHEMA = (
         length INTEGER, modified INTEGER, sha256 TEXT, look BLOB
     )""",
 )
+# From version 2 on, a pose's JSON may also hold a mask and depths.
+_VERSION_2 = ("ALTER TABLE photos ADD COLUMN synthetic_from TEXT",)
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
+"""Each makes its version from the one before. They run with an edit: reading changes no file."""
+SCHEMA_VERSION = len(_MIGRATIONS)
+_COLUMNS = ("path", *Row._fields, *Identity._fields)
 _UNSEEN = (None,) * len(Identity._fields)
 
 
@@ -93,8 +97,7 @@ class Database:
                 version = _pragma(connection, "data_version")
                 if not (_is_blank(connection) if new else version == self._version):
                     raise StoreBusy(f"{self.file}: changed by another window; open the folder again")
-                for statement in _SCHEMA if new else ():
-                    connection.execute(statement)
+                _migrate(connection)
                 _write_contents(connection, contents, contents.rows if new else names, self.file.parent)
             self._version = version
         except sqlite3.Error as error:
@@ -136,6 +139,12 @@ def _is_blank(connection: sqlite3.Connection) -> bool:
     return not (_pragma(connection, "schema_version") or _pragma(connection, "user_version"))
 
 
+def _migrate(connection: sqlite3.Connection) -> None:
+    for version in range(_pragma(connection, "user_version"), SCHEMA_VERSION):
+        for statement in (*_MIGRATIONS[version], f"PRAGMA user_version = {version + 1}"):
+            connection.execute(statement)
+
+
 def _read_contents(connection: sqlite3.Connection, place: Path, with_looks: bool) -> Contents:
     settings = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM settings")}
     skeleton = Skeleton.from_dict(settings["skeleton"])
@@ -143,15 +152,17 @@ def _read_contents(connection: sqlite3.Connection, place: Path, with_looks: bool
     # Looked up, so that all rows share the same few strings.
     statuses = {status.value: status.value for status in Status}
     splits = {split: split for split in (None, *SPLITS)}
-    look = "look" if with_looks else "CASE WHEN look NOT NULL THEN x'' END"  # IN_FILE
-    columns = ", ".join(("path", *Row._fields, *Identity._fields[:-1], look))
+    stand_ins = {} if with_looks else {"look": "CASE WHEN look NOT NULL THEN x'' END"}  # IN_FILE
+    if _pragma(connection, "user_version") == 1:
+        stand_ins["synthetic_from"] = "NULL"
+    columns = ", ".join(stand_ins.get(column, column) for column in _COLUMNS)
     for record in connection.execute(f"SELECT {columns} FROM photos"):
         name = record[0].decode(errors="surrogateescape")
         if record[1] not in statuses or record[2] not in splits:
             raise ValueError(f"the row of {name!r} is damaged")
-        contents.rows[name] = Row(statuses[record[1]], splits[record[2]], *record[3:6])
-        if record[6] is not None:
-            contents.identities[name] = Identity._make(record[6:])
+        contents.rows[name] = Row(statuses[record[1]], splits[record[2]], *record[3:7])
+        if record[7] is not None:
+            contents.identities[name] = Identity._make(record[7:])
     return contents
 
 
@@ -172,11 +183,12 @@ def _write_contents(
     connection.executemany(
         "REPLACE INTO settings VALUES (?, ?)", ((key, json.dumps(value)) for key, value in settings.items())
     )
+    put = f"REPLACE INTO photos ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
     for name in names:
         path = name.encode(errors="surrogateescape")  # A file's name need not be valid text.
         if row := contents.rows.get(name):
             *identity, look = contents.identities.get(name, _UNSEEN)
             record = (path, *row, *identity, _read_look(connection, name) if look == IN_FILE else look)
-            connection.execute("REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record)
+            connection.execute(put, record)
         else:
             connection.execute("DELETE FROM photos WHERE path = ?", (path,))

@@ -138,5 +138,6 @@ def read_store(file: Path, progress: Progress = no_progress) -> StoredLabels:
 
 def check_joints(photo: LabelledPhoto, skeleton: Skeleton) -> None:
     for pose in photo.poses:
-        if {len(pose.points), len(pose.occluded), len(pose.outside), len(pose.origins)} != {len(skeleton)}:
+        per_joint = (pose.points, pose.occluded, pose.outside, pose.origins, pose.depths)
+        if set(map(len, per_joint)) != {len(skeleton)}:
             raise ValueError(f"a pose of {photo.path} does not have the skeleton's {len(skeleton)} joints")

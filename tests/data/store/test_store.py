@@ -133,7 +133,7 @@ def test_a_newer_or_damaged_store_is_refused_untouched(folder, standing, newer):
         put(store, "1.jpg", standing())
     if newer:
         with closing(sqlite3.connect(store.file)) as connection:
-            connection.execute("PRAGMA user_version = 2")
+            connection.execute("PRAGMA user_version = 99")
     else:
         store.file.write_bytes(store.file.read_bytes()[:5000])
     before = store.file.read_bytes()
