@@ -1,0 +1,1 @@
+"""Motion capture: reading clips, and retargeting them to the body."""
