@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from ..bases.guess import Guess
 from ..features.stack import CELL, Bytes
-from ..features.views import QUARTER_TURNS, Pyramid, View
+from ..features.views import QUARTER_TURNS, Coordinates, Pyramid, View
 from ..settings import Settings
 from .people import Person, TrainingSet
 from .screening import Poses
 
 _LARGEST_VIEW = 7.0
 """Upper bodies to a side. A stray label far from its person must not blow up every stack."""
+_CUT = 0.2
+"""The share of views whose edge runs through the person."""
 _UNGUESSED, _ASTRAY = 0.1, 0.04
 """The share of views that a base is withheld from, and of its joints that are moved far."""
 _GUESS_NOISE, _ASTRAY_BY = 0.02, 0.3
@@ -35,7 +37,7 @@ class Example:
         return np.asarray(cv2.transform(self.pixels.render(self.view), self.colours))
 
 
-def _random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
+def random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
     grey = np.full((3, 3), 1 / 3)
     spin = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
     hue = rng.normal(0, 0.22)
@@ -75,6 +77,14 @@ def bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.flo
     return centre - half, centre + half
 
 
+def _cut(low: Coordinates, high: Coordinates, unit: float, rng: np.random.Generator) -> Coordinates:
+    """A box's corners without its top, its bottom, or a side, as catalogues frame their photos."""
+    corners, end, axis = np.array([low, high]), int(rng.random() < 0.6), int(rng.random() < 0.85)
+    spare = max(high[axis] - low[axis] - 1.6 * unit, 0)
+    corners[end, axis] += (1 - 2 * end) * rng.uniform(0.15, 0.85) * spare
+    return corners
+
+
 def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.random.Generator) -> Example:
     unit = view_size / CELL
     matrix = _random_matrix(unit / person.size, rng) @ QUARTER_TURNS[person.turns]
@@ -85,8 +95,10 @@ def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.
     first, last = bounds(person.pixels, matrix)
     low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
     high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
+    if rng.random() < _CUT:
+        low, high = _cut(low, high, unit, rng)
     view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
-    return Example(person.pixels, view, poses + view.shift, _random_colours(rng), _random_guess(person, rng))
+    return Example(person.pixels, view, poses + view.shift, random_colours(rng), _random_guess(person, rng))
 
 
 def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator) -> Example:
@@ -111,7 +123,7 @@ def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator
         pixels,
         View.covering(matrix, low, low + size),
         np.empty((0, len(data.skeleton), 2)),
-        _random_colours(rng),
+        random_colours(rng),
     )
 
 
