@@ -106,11 +106,12 @@ class Estimator:
             # The scores of a half-trained model mean little, and the paper assumes that there is a person.
             min_score = MIN_SCORE if model.offsets or model.has_base_maps else 0
         layers = tuple(view.as_maps(sigmoid(grid[..., : len(model.skeleton)])) for grid in reading.grids)
-        points = np.clip(reading.points, 0, pyramid.high - 0.5)
-        pose = Pose(points, sides_assumed=True, score=score, confidences=confidences)
+        outside = reading.outside
+        points = np.where(outside[:, None], np.nan, np.clip(reading.points, 0, pyramid.high - 0.5))
+        pose = Pose(points, True, score, confidences * ~outside, outside=outside)
         if reading.guess and reading.guess.from_behind:
             pose = state_facing(pose, model.skeleton, Facing.BACK)
-        poses = [pose] if score >= min_score else []
+        poses = [pose] if score >= min_score and not outside.all() else []
         return Estimate(
             model.skeleton, poses, layers, self.size_in(view), reading, has_base=model.has_base_maps
         )
@@ -139,6 +140,7 @@ class Estimator:
             skeleton,
             reading.points,
             confidences,
+            reading.outside,
             self.size_in(view),
             score,
             maps=maps,

@@ -87,7 +87,7 @@ def _write(archive: zipfile.ZipFile, model: Model, folder: str) -> None:
     if network := model.network:
         header["network"] = {"name": network.name, "digest": network.digest, "size": len(network.content)}
     if base := model.base:
-        arrays |= {"adapter/weights": base.adapter.weights, "adapter/spreads": base.adapter.spreads}
+        arrays |= {"adapter/weights": base.adapter.weights, "adapter/errors": base.adapter.errors}
         _write(archive, base.model, folder + _BASE)
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
     for name, array in arrays.items():
@@ -197,9 +197,9 @@ def _base(archive: zipfile.Path, skeleton: Skeleton, beside: Path) -> Base:
     )
     model, joints = _assemble(archive / _BASE, beside), len(skeleton)
     weights = _array(archive, "adapter/weights", np.complex128, (joints, len(model.skeleton)))
-    spreads = _array(archive, "adapter/spreads", np.float64, (joints,))
-    _check((spreads > 0.01).all() and np.allclose(weights.sum(axis=1), 1), "its adapter is out of range")
-    return Base(model, Adapter(skeleton, weights, spreads))
+    errors = _array(archive, "adapter/errors", np.float64, (joints,))
+    _check((errors >= 0).all() and np.allclose(weights.sum(axis=1), 1), "its adapter is out of range")
+    return Base(model, Adapter(skeleton, weights, errors))
 
 
 def _assemble(archive: zipfile.Path, beside: Path) -> Model:

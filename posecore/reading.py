@@ -47,6 +47,13 @@ class Reading:
     guess: Guess | None = field(default=None, kw_only=True)
     """What the base said."""
 
+    @property
+    def outside(self) -> NDArray[np.bool_]:
+        """The joints beyond the photo's edge. Their points only continue the pose."""
+        return (
+            self.guess.outside if self.guess and len(self.grids) == 1 else self.problem.outside(self.chosen)
+        )
+
     def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
         """The chance that the pose is a person's, and that each joint is right."""
         if self.guess and len(self.grids) == 1:
@@ -98,18 +105,21 @@ def read_view(
     grids = sides.run_layers(base_grid(guess, view, len(model.skeleton)) if model.has_base_maps else None)
     stack, window = sides.stack, sides.windows[0]
     write_maps(stack, window, grids[-1])
-    problem = Problem(model.mixture, grids[-1] + evidence(view) if evidence else grids[-1])
+    scores = grids[-1] + evidence(view) if evidence else grids[-1]
+    problem = Problem(model.mixture, scores, frame=pyramid.frame_in(view))
     if limbs := model.limbs:
         pairs = problem.likely_pairs(_PAIRS)
         edges, ends = pairs[0], problem.ends(pairs)
         parts = slices(len(edges), min(available(), 4))
-        scores = parallel_map(lambda part: limbs.score(stack, window, edges[part], ends[part]), parts)
-        problem.restrict(pairs, np.concatenate(scores))
+        scored = parallel_map(lambda part: limbs.score(stack, window, edges[part], ends[part]), parts)
+        problem.restrict(pairs, np.concatenate(scored))
     chosen, score = problem.solve()
     cells = problem.places_of(chosen)
     if model.offsets:
-        cells = model.offsets.refine(stack, window, cells)
-    points = guess.points if guess and not model.layers else view.to_photo(cells)
+        cells = np.where(problem.outside(chosen)[:, None], cells, model.offsets.refine(stack, window, cells))
+    points = view.to_photo(cells)
+    if guess:
+        points = guess.blended_with(points) if model.layers else guess.points
     return Reading(
         view, grids, problem, chosen, points, score / len(chosen), stack=stack, window=window, guess=guess
     )

@@ -58,7 +58,7 @@ def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) ->
         write_channels(stack, window, pyramid.render(view), model.skin)
         unguessed = base_grid(None, view, joints) if model.base else None
         scores = apply_layer(model.layers[0].rough, stack, window, joints, unguessed)
-        problem = Problem(model.mixture, scores.reshape(*window.grid_shape, -1))
+        problem = Problem(model.mixture, scores.reshape(*window.grid_shape, -1), frame=pyramid.frame_in(view))
         chosen, score = problem.solve()
         return Sighting(
             score / len(chosen) + prominence(size), size, view.to_photo(problem.places_of(chosen))

@@ -47,6 +47,10 @@ class Settings:
     """How much more often unusual poses are shown: the power of their rarity. 0 shows everyone alike."""
     empty_views: float = 0.1
     """The share of a layer's views that hold nobody, or somebody of the wrong size."""
+    cut_views: float = 0.2
+    """The share of views whose edge runs through the person."""
+    spoilt_views: float = 0.0
+    """The share of views in which something hides part of the person. Half as many are blurred."""
 
     def for_people(self, count: int) -> "Settings":
         """With fewer views for a small set, where more would only repeat the same people."""

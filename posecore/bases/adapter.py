@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from ..data.pose import ABSENT, matching_order
 from ..data.skeleton import Skeleton
-from .guess import SPREAD, Guess
+from .guess import Guess
 
 _RIDGE = 1.0
 _USUAL_ERROR = 0.08
 """In upper bodies. Larger errors are the base's mistakes, not its habits, and count for less."""
 _REWEIGHTINGS = 6
-_WIDEST = 0.6
 
 
 def _as_complex(points: NDArray[np.float64]) -> NDArray[np.complex128]:
@@ -29,8 +28,8 @@ class Adapter:
     skeleton: Skeleton
     weights: NDArray[np.complex128]
     """(joints, the base's joints). Each row sums to 1."""
-    spreads: NDArray[np.float64]
-    """In upper bodies: how wide each joint's bump is."""
+    errors: NDArray[np.float64]
+    """In upper bodies: each joint's median error in training."""
 
     def apply(self, guess: Guess) -> Guess:
         points, sizes = self.weights @ _as_complex(guess.points), np.abs(self.weights) ** 2
@@ -40,7 +39,8 @@ class Adapter:
             skeleton=self.skeleton,
             points=np.column_stack([points.real, points.imag]),
             confidences=sizes @ guess.confidences / sizes.sum(axis=1),
-            spreads=self.spreads,
+            outside=guess.outside[sizes.argmax(axis=1)],
+            errors=self.errors,
             maps=maps and replace(maps, values=maps.values[..., order] * (order != ABSENT)),
         )
 
@@ -57,7 +57,7 @@ def fit_adapter(
     )
     guessed = np.concatenate([guessed, -guessed[:, source.mirror].conj()])
     true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
-    weights, spreads = zip(
+    weights, errors = zip(
         *(
             _fit_joint(guessed[known], column[known], anchor, _RIDGE * repeats)
             for column, known, anchor in zip(
@@ -66,7 +66,7 @@ def fit_adapter(
         ),
         strict=True,
     )
-    return Adapter(skeleton, np.array(weights), np.clip(spreads, SPREAD, _WIDEST))
+    return Adapter(skeleton, np.array(weights), np.array(errors))
 
 
 def _fit_joint(

@@ -13,8 +13,10 @@ from ..features.views import Coordinates, View
 from ..layers.map_layer import NEVER, PRIOR
 from ..results import Maps
 
-SPREAD = 0.15
-"""In upper bodies: the width of the bump on a joint that the base knows."""
+_NARROWEST, _WIDEST = 0.15, 0.6
+"""Of a bump, in upper bodies."""
+_OWN_ERROR, _AGREEMENT = 0.095, 0.3
+"""In upper bodies: the layers' usual error, and how close they must be to mean the base's place."""
 _FAINTEST, _STRONGEST = 3.0, 7.0
 """How far a bump rises above the prior log odds, at confidences of 0 and 1."""
 _MAP_STEPS, _MAP_HANDICAP = 32, 1.5
@@ -31,10 +33,12 @@ class Guess:
     points: Coordinates
     """In the photo, with the observer's sides. None is missing."""
     confidences: NDArray[np.float64]
+    outside: NDArray[np.bool_]
     upper_body: float
     score: float
     """The chance that this is a person."""
-    spreads: NDArray[np.float64] | float = SPREAD
+    errors: NDArray[np.float64] | float = 0.0
+    """In upper bodies: how far each joint usually lies from the user's labels."""
     maps: Maps | None = None
     """A forest's last layer, from `as_bytes`."""
     from_behind: bool = False
@@ -43,8 +47,8 @@ class Guess:
         """(rows, columns, joints): log odds above the prior. In a mirrored view, twins change places."""
         rows, columns = view.grid_shape
         x, y = view.to_cells(self.points).T / GRID
-        widths = np.multiply(self.spreads, self.upper_body * view.zoom / (CELL * GRID))
-        heights = _FAINTEST + (_STRONGEST - _FAINTEST) * self.confidences
+        widths = np.clip(self.errors, _NARROWEST, _WIDEST) * self.upper_body * view.zoom / (CELL * GRID)
+        heights = (_FAINTEST + (_STRONGEST - _FAINTEST) * self.confidences) * ~self.outside
         down = heights * np.exp(-np.square((np.arange(rows)[:, None] - y) / widths) / 2)
         across = np.exp(-np.square((np.arange(columns)[:, None] - x) / widths) / 2)
         rises = down[:, None].astype(np.float32) * across.astype(np.float32)
@@ -53,6 +57,12 @@ class Guess:
                 rises, self._warped(self.maps, view) / np.float32(_MAP_STEPS) - _MAP_HANDICAP, out=rises
             )
         return rises[..., self.skeleton.mirror] if view.is_mirrored else rises
+
+    def blended_with(self, points: Coordinates) -> Coordinates:
+        """Where the layers agree with the base, the more exact of the two has the larger say."""
+        gaps = np.square((self.points - points) / (_AGREEMENT * self.upper_body)).sum(axis=1)
+        shares = np.exp(-gaps / 2) * ~self.outside / (1 + np.divide(self.errors, _OWN_ERROR) ** 3)
+        return points + (self.points - points) * shares[:, None]
 
     @staticmethod
     def _warped(maps: Maps, view: View) -> NDArray[np.uint8]:

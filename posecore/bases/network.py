@@ -34,7 +34,8 @@ _DOUBTFUL, _EVEN, _SLOPE = 0.42, 0.27, 25.0
 """For the mean of the network's own scores."""
 _SURE = 0.75
 """The network's score for a joint that is as good as certain."""
-_AGREEMENT = 0.2
+_UNSEEN = 0.25
+_AGREEMENT, _AT_THE_EDGE = 0.2, 0.15
 """In upper bodies."""
 _RADII_AN_UPPER_BODY = 0.95
 
@@ -150,10 +151,10 @@ class Network:
         runs = parallel_map(
             lambda crop: self._run(pyramid, (low + high) / 2, extent * crop[0], turns, crop[1]), _CROPS
         )
-        return _fused([*runs, *(earlier or ())])
+        return _fused([*runs, *(earlier or ())], pyramid)
 
 
-def _fused(runs: list[_Run]) -> Guess:
+def _fused(runs: list[_Run], pyramid: Pyramid) -> Guess:
     """Each joint is the mean of the runs that agree with its best-supported one."""
     best = max(runs, key=lambda run: run.strength)
     points, scores = np.array([run.points for run in runs]), np.array([run.scores for run in runs]) + 1e-6
@@ -161,10 +162,14 @@ def _fused(runs: list[_Run]) -> Guess:
     support = np.exp(-gaps / 2) * scores
     weights = support[(support.sum(axis=1) * np.sqrt(scores)).argmax(axis=0), :, np.arange(len(SKELETON))].T
     strength = np.mean([run.strength for run in runs])
+    fused = (points * weights[..., None]).sum(axis=0) / weights.sum(axis=0)[:, None]
+    # The network squeezes what it can't see in at the edge, with a low score.
+    inset = np.minimum(fused - pyramid.low, pyramid.high - fused).min(axis=1) / best.upper_body
     return Guess(
         SKELETON,
-        (points * weights[..., None]).sum(axis=0) / weights.sum(axis=0)[:, None],
+        fused,
         np.minimum(weights.mean(axis=0) / _SURE, 1),
+        (inset < _AT_THE_EDGE) & (scores.mean(axis=0) < _UNSEEN),
         best.upper_body,
         float(1 / (1 + np.exp(-_SLOPE * (strength - _EVEN)))),
         from_behind=all(run.from_behind for run in runs),

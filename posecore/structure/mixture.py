@@ -39,6 +39,20 @@ class Mixture:
         """(edges, rows, columns, COMPONENTS): the log of equation 15 for the best cluster at each offset."""
         return _tabulate(self.clusters, self.steps)
 
+    @cached_property
+    def beyond(self) -> NDArray[np.float32]:
+        """(edges, 4, entries, COMPONENTS): the best of `tables` at least so far left, up, right and down."""
+        lines = self.tables.max(axis=1), self.tables.max(axis=2)
+        before = [np.maximum.accumulate(line, axis=1) for line in lines]
+        after = [np.maximum.accumulate(line[:, ::-1], axis=1)[:, ::-1] for line in lines]
+        return np.ascontiguousarray(np.stack([*before, *after], axis=1))
+
+    @cached_property
+    def usual_offsets(self) -> NDArray[np.float32]:
+        """(edges, 2): the mean of each edge's commonest cluster, in the structure for all poses."""
+        general = self.clusters[..., 0]
+        return general[np.arange(len(general)), general[:, :, LOG_WEIGHT].argmax(axis=1)][:, (MEAN_X, MEAN_Y)]
+
 
 @kernel
 def _tabulate(clusters: NDArray[np.float32], steps: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -4,28 +4,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .candidates import IMPOSSIBLE, Candidates, find_candidates
+from .frame import OUTSIDE, Frame, continued, write_outside_priors
 from .mixture import Mixture
 from .solver import Floats, Indices, best_pose, pair_marginals, pair_priors
 
 _PRIOR_WEIGHT, _LIMB_WEIGHT = 3.0, 5.0
 """Beside 1 for a joint's log odds."""
+_OUTSIDE_JOINT, _LEAVING_LIMB, _OUTSIDE_LIMB = -3.5, -1.0, -0.9
+"""The log odds that stand in for what can't be seen."""
 
 
 class Problem:
     def __init__(
-        self, mixture: Mixture, source: Floats | Candidates, prior_weight: float = _PRIOR_WEIGHT
+        self,
+        mixture: Mixture,
+        source: Floats | Candidates,
+        prior_weight: float = _PRIOR_WEIGHT,
+        frame: Frame | None = None,
     ) -> None:
-        """source: the candidates, or the last layer's scores to take them from, (rows, columns, lanes)."""
-        self.mixture = mixture
+        """source: the candidates, or the last layer's scores to take them from, (rows, columns, lanes).
+
+        frame: the photo's edges. Each joint's last candidate then gives way to OUTSIDE.
+        """
+        self.mixture, self.frame = mixture, frame
         self.places, self.unaries = (
             source if isinstance(source, Candidates) else find_candidates(source, len(mixture.skeleton))
         )
         self.priors = pair_priors(mixture, self.places, prior_weight)
         self.limbs = np.zeros(self.priors.shape[:3], np.float32)
+        if frame is not None:
+            self.unaries[:, OUTSIDE] = _OUTSIDE_JOINT
+            write_outside_priors(mixture, self.places, frame, prior_weight, self.priors)
 
     def likely_pairs(self, count: int) -> tuple[Indices, Indices, Indices]:
         """The `count` pairs of each edge on the best poses, as (edge, parent's, child's candidate)."""
         marginals = pair_marginals(self.mixture.edges, self.unaries, self.priors, self.limbs)
+        if self.frame is not None:
+            marginals[:, OUTSIDE] = marginals[:, :, OUTSIDE] = -np.inf
         edges, candidates = marginals.shape[:2]
         best = np.argpartition(marginals.reshape(edges, -1), -count)[:, -count:].ravel()
         return np.repeat(np.arange(edges), count), *np.divmod(best, candidates)
@@ -39,9 +54,16 @@ class Problem:
         """Allow only these pairs, with these limb scores."""
         self.limbs.fill(IMPOSSIBLE)
         self.limbs[pairs] = scores * _LIMB_WEIGHT
+        if self.frame is not None:
+            self.limbs[:, OUTSIDE] = self.limbs[:, :, OUTSIDE] = _LEAVING_LIMB * _LIMB_WEIGHT
+            self.limbs[:, OUTSIDE, OUTSIDE] = _OUTSIDE_LIMB * _LIMB_WEIGHT
 
     def solve(self) -> tuple[Indices, float]:
         return best_pose(self.mixture.edges, self.unaries, self.priors, self.limbs)
 
     def places_of(self, chosen: Indices) -> NDArray[np.float64]:
-        return self.places[np.arange(len(chosen)), chosen].astype(np.float64)
+        cells, outside = self.places[np.arange(len(chosen)), chosen].astype(np.float64), self.outside(chosen)
+        return continued(self.mixture, cells, outside) if outside.any() else cells
+
+    def outside(self, chosen: Indices) -> NDArray[np.bool_]:
+        return (chosen == self.unaries.shape[1] + OUTSIDE) & (self.frame is not None)
