@@ -9,6 +9,7 @@ from typing import Any
 _HOMES = {
     "Estimator": "estimator",
     "PoseError": "errors",
+    "check_labels": "checks",
     "evaluate": "evaluation",
     "find_photos": "data.photos",
     "load_model": "model_file",

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..errors import PoseError
+from .check import check
 from .convert import convert
 from .evaluate import evaluate
 from .interrupts import stopping_quietly
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (predict, train, evaluate, convert):
+for command in (predict, train, evaluate, check, convert):
     app.command()(command)
 
 

@@ -1,0 +1,168 @@
+"""Learn as I label: a quick retraining, kept only if it beats the model in use on unseen photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.labels import LabelledPhoto, LabelSet, counted
+from ..data.photos import content_hash, load_photo, photo_size
+from ..data.pose import Origin, Points, Pose, match_joints, upper_body
+from ..data.skeleton import Skeleton
+from ..errors import PoseError
+from ..evaluation.pairs import distances
+from ..parallel import map_with_progress, parallel_map
+from ..progress import Progress, no_progress
+from ..settings import Settings
+from ..training.screening import FEWEST_PEOPLE, without_unreadable
+from ..training.split import hold_out
+from .shapes import Floats, namings
+from .sighting import sight_people, size_for
+
+if TYPE_CHECKING:
+    from ..model import Model
+
+FEWEST_PHOTOS, FEWEST_JOINTS = 3, 10
+"""That a comparison rests on."""
+MISSED = 0.5
+"""Upper bodies. No error counts for more, and a joint that a model lacks counts for this."""
+_SHARE, _MOST_PHOTOS = 0.2, 60
+_TOLERATED = 0.15
+"""Upper bodies: about how far off a joint may be and still be accepted."""
+_LARGEST_SIDE = 1600
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    summary: str
+    model: "Model | None" = None
+    """The new one, if it is the better."""
+    errors: tuple[float, float] | None = None
+    """The old and the new model's mean, in upper bodies, on the joints that were placed or imported."""
+    photos: tuple[Path, ...] = ()
+    """Those that both were scored on."""
+
+
+def learn(
+    labels: LabelSet,
+    model: "Model | Path | str | None" = None,
+    *,
+    preset: str | Settings = "quick",
+    progress: Progress = no_progress,
+) -> Verdict:
+    """Train on `labels` and on `model`'s base, and compare the result with `model`."""
+    from ..model_file import as_model
+    from ..training.train import train
+
+    old = as_model(model)
+    if old.paper:
+        raise PoseError("A model of the paper preset is not retrained while you label. Choose another.")
+    (labels,) = without_unreadable([labels], lambda _: None, progress)
+    learnt, held = _split(labels, old, progress)
+    stated = sum(int(_is_stated(pose).sum()) for photo in held for pose in photo.accepted)
+    people = sum(len(photo.accepted) for photo in learnt.photos)
+    if len(held) < FEWEST_PHOTOS or stated < FEWEST_JOINTS or people < FEWEST_PEOPLE:
+        return Verdict(
+            f"Waiting for {FEWEST_PEOPLE} people to learn from, and to compare on, {FEWEST_JOINTS} joints "
+            f"that you placed in {FEWEST_PHOTOS} other photos that the model has not seen."
+        )
+    base = old.base.model if old.base else old if old.network else None
+    return compare(old, train(learnt, preset, progress=progress, base=base), held, labels.skeleton, progress)
+
+
+def learn_to_file(labels: LabelSet, model: Path | None, out: Path, progress: Progress) -> tuple[str, bool]:
+    """The verdict in words, and whether the new model won and is in `out`."""
+    from ..model_file import save_model
+
+    verdict = learn(labels, model, progress=progress)
+    if verdict.model:
+        save_model(verdict.model, out)
+    return verdict.summary, verdict.model is not None
+
+
+def compare(
+    old: "Model",
+    new: "Model",
+    held: Sequence[LabelledPhoto],
+    skeleton: Skeleton,
+    progress: Progress = no_progress,
+) -> Verdict:
+    """Accepted joints never count for the new model, but it must not lose more there than it gains.
+
+    A person corrects just the joints that the old model got wrong, where even a worse model would win.
+    """
+
+    def errors(photo: LabelledPhoto) -> Floats:
+        sizes = [_unit(pose.points, skeleton, new) for pose in photo.accepted]
+        return np.array([_errors(model, photo, np.array(sizes), skeleton) for model in (old, new)])
+
+    both = np.concatenate(map_with_progress(errors, held, "Comparing the models", progress), axis=1)
+    is_stated = np.array([_is_stated(pose) for photo in held for pose in photo.accepted])
+    is_scored = np.isfinite(both).all(axis=0)
+    stated, accepted = both[:, is_scored & is_stated], both[:, is_scored & ~is_stated]
+    if not stated.size:
+        return Verdict("No joint that you placed could be scored.")
+    (before, after), gain = stated.mean(axis=1).tolist(), (stated[0] - stated[1]).sum()
+    loss = np.diff(np.maximum(accepted, _TOLERATED), axis=0).sum()
+    scored = f"{counted(stated.shape[1], 'joint')} in {counted(len(held), 'unseen photo')}"
+    verdict = Verdict(
+        f"The new model is off by {after:.3f} upper bodies and the old by {before:.3f}, on {scored}.",
+        errors=(before, after),
+        photos=tuple(photo.path for photo in held),
+    )
+    if gain > max(loss, 0):
+        return replace(verdict, model=new)
+    reason = " It loses more on joints that you had accepted." if gain > 0 else ""
+    return replace(verdict, summary=f"{verdict.summary}{reason} The old one stays.")
+
+
+def _is_stated(pose: Pose) -> NDArray[np.bool_]:
+    return pose.labelled & (pose.origins != Origin.ACCEPTED)
+
+
+def _split(labels: LabelSet, old: "Model", progress: Progress) -> tuple[LabelSet, list[LabelledPhoto]]:
+    """Photos to learn from, and others with stated joints that `old` has not seen, nor their like."""
+    photos = [photo for photo in labels.photos if photo.accepted and photo.split != "test"]
+    unfit = [photo.path for photo in photos if not any(_is_stated(pose).any() for pose in photo.accepted)]
+    wanted = min(max(_SHARE * len(photos), FEWEST_PHOTOS), _MOST_PHOTOS)
+    barred = old.photo_hashes.union(parallel_map(content_hash, unfit))
+    (learnt,), (held,) = hold_out([labels], wanted / max(len(photos), 1), barred, progress)
+    return learnt, [photo for photo in held.photos if photo.accepted]
+
+
+def _unit(points: Points, skeleton: Skeleton, model: "Model") -> float:
+    return size_for(model, points, skeleton) or float(np.nan_to_num(upper_body(points, skeleton)))
+
+
+def _errors(model: "Model", photo: LabelledPhoto, sizes: Floats, skeleton: Skeleton) -> Floats:
+    """(people, joints), NaN where there is nothing to score."""
+    poses = np.array([pose.points for pose in photo.accepted])
+    errors, people = np.full(poses.shape[:2], np.nan), np.flatnonzero(sizes > 0)
+    if not len(people):
+        return errors
+    if len(poses) == 1:
+        found = [_suggestion(model, photo.path, skeleton)]
+    else:
+        sightings = sight_people(model, photo.path, poses[people], sizes[people], skeleton)
+        found = [seen.pose.points if seen else np.full_like(poses[0], np.nan) for seen in sightings]
+    for person, points in zip(people, found, strict=True):
+        # No model is asked to tell front from back.
+        named = np.minimum(
+            distances(poses[person], points[np.array(namings(skeleton))]) / sizes[person], MISSED
+        )
+        errors[person] = named[np.nansum(named, axis=1).argmin()]
+    return errors
+
+
+def _suggestion(model: "Model", path: Path, skeleton: Skeleton) -> Points:
+    """What the user would be offered, so that a model that fails to find people loses."""
+    from ..estimator import Estimator
+
+    pixels = load_photo(path, _LARGEST_SIDE)
+    if not (poses := Estimator(model).estimate(pixels).poses):
+        return np.full((len(skeleton), 2), np.nan)
+    zoom = max(photo_size(path)) / max(pixels.shape[:2])
+    return match_joints((poses[0].points + 0.5) * zoom - 0.5, model.skeleton, skeleton)

@@ -1,0 +1,154 @@
+"""From one labelled person and a model's view of them to findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..data.pose import Points, Pose, matching_order, torso_axis
+from ..data.sides import flips, leg_joints
+from ..data.skeleton import Skeleton
+from ..training.screening import Poses
+from .evidence import Calibration, Figure
+from .findings import Finding, Kind
+from .shapes import Shapes, as_places, as_points
+from .sighting import Sighting
+from .suspects import Move, likeliest_move, likeliest_swap
+
+LISTED = -5.0
+"""The log odds from which a finding is worth a look."""
+_MOST_FINDINGS = 3
+_IMPOSSIBLE_STRETCH = 5.0
+_STRANGER_AGREEMENT, _STRANGER_CONFIDENCE, _STRANGER_LOG_ODDS = 0.25, 0.6, -1.0
+_SQUARE_ON, _TWIST_SLOPE = 0.8, 10.0
+"""Of the usual width: shoulders and hips this wide cannot face opposite ways."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A person to check."""
+
+    path: Path
+    pose: Pose
+    fold: int
+    limits: tuple[int, int]
+    """The photo's size."""
+    sighting: Sighting | None = None
+
+
+class Examiner:
+    """`shapes` may have fewer joints than `skeleton`, in which labels and findings are."""
+
+    def __init__(self, skeleton: Skeleton, shapes: Shapes, poses: Poses) -> None:
+        self.skeleton, self.shapes = skeleton, shapes
+        self.stored = matching_order(skeleton, shapes.skeleton)
+        """For each joint of `shapes`, its index in `skeleton`."""
+        widths = np.array([self._widths(points) for points in poses[:: 1 + len(poses) // 1000]])
+        widths = widths[np.isfinite(widths).all(axis=1)]
+        self._usual_widths = np.median(np.abs(widths), axis=0) if len(widths) else np.full(2, np.nan)
+        self._usually_from_behind = 2 * sum(flips(points, skeleton).arms for points in poses) > len(poses)
+
+    def figure(self, subject: Subject) -> Figure:
+        return Figure(subject.pose.take(self.stored), subject.fold, self.shapes, subject.sighting)
+
+    def findings(self, subject: Subject, calibration: Calibration, witness: str) -> Iterator[Finding]:
+        """After a likely mistake, the search goes on as if that were mended."""
+        label, touched = subject.pose, set[int]()
+        for _ in range(_MOST_FINDINGS):
+            found = self._likeliest(subject, calibration, witness)
+            if found.log_odds < LISTED or touched.intersection(found.joints):
+                break
+            yield replace(found, label=label)
+            touched.update(found.joints)
+            if found.log_odds < 0:
+                break
+            subject = replace(subject, pose=found.mended(subject.pose))
+        if (twist := self._twist(subject.pose.points)) > LISTED:
+            arms = flips(subject.pose.points, self.skeleton).arms != self._usually_from_behind
+            if not touched.intersection(limb := self._limbs(arms)):
+                yield Finding(Kind.SWAPPED, subject.path, twist, self.skeleton, label, tuple(sorted(limb)))
+
+    def _likeliest(self, subject: Subject, calibration: Calibration, witness: str) -> Finding:
+        figure = self.figure(subject)
+        finding = partial(Finding, path=subject.path, skeleton=self.skeleton, label=subject.pose)
+        if _is_stranger(figure, calibration):
+            known = np.isfinite(figure.places)
+            shifts = figure.corrected(calibration) - figure.places
+            places = (figure.places + np.where(np.isnan(shifts), np.nanmean(shifts), shifts)) * figure.unit
+            return finding(
+                Kind.ELSEWHERE,
+                log_odds=_STRANGER_LOG_ODDS,
+                joints=tuple(self.stored[figure.order[known]].tolist()),
+                places=_inside(as_points(places[known]), subject),
+                witness=witness,
+            )
+        move, swap = likeliest_move(figure, calibration), likeliest_swap(figure, calibration)
+        if swap and swap.log_odds > move.log_odds:
+            joints = self._untwisted(
+                set(self.stored[self.stored[swap.order] != self.stored].tolist()), subject
+            )
+            asked = witness if subject.sighting else ""
+            return finding(Kind.SWAPPED, log_odds=swap.log_odds, joints=tuple(sorted(joints)), witness=asked)
+        joint, place = int(self.stored[move.joint]), _inside(np.array([move.point]), subject)
+        moved = finding(
+            Kind.MISPLACED,
+            log_odds=move.log_odds,
+            joints=(joint,),
+            places=place,
+            amount=float(np.hypot(*(place[0] - subject.pose.points[joint])) / abs(figure.unit)),
+            witness=witness if np.isfinite(figure.seen[figure.order[move.joint]]) else "",
+        )
+        return self._as_limb(moved, move, figure)
+
+    def _as_limb(self, moved: Finding, move: Move, figure: Figure) -> Finding:
+        """An impossible length is the plainer reason, where there is one."""
+        shapes, joint = self.shapes, figure.order[move.joint]
+        lengths = np.abs(shapes.limbs(figure.places))
+        is_own = (shapes.parents == joint) | (shapes.children == joint)
+        oddness = np.nan_to_num(np.abs(shapes.stretch(lengths))) * is_own
+        if oddness[limb := int(oddness.argmax())] < _IMPOSSIBLE_STRETCH or not shapes.lengths[limb]:
+            return moved
+        other = figure.order[shapes.parents[limb] + shapes.children[limb] - joint]
+        ratio = float(lengths[limb] / shapes.lengths[limb])
+        return replace(moved, kind=Kind.LENGTH, amount=ratio, neighbour=int(self.stored[other]))
+
+    def _limbs(self, arms: bool) -> set[int]:
+        """The twins of both arms, or else of both legs."""
+        legs = set(leg_joints(self.skeleton))
+        return {j for j, twin in enumerate(self.skeleton.mirror) if j != twin and (j in legs) != arms}
+
+    def _untwisted(self, joints: set[int], subject: Subject) -> set[int]:
+        """Swapped shoulders look like swapped elbows and wrists. The hips tell which it is."""
+        limb, points = self._limbs(arms=joints <= self._limbs(arms=True)), subject.pose.points.copy()
+        points[list(joints)] = points[np.take(self.skeleton.mirror, list(joints))]
+        is_twisted = not subject.pose.sides_assumed and self._twist(points) > LISTED
+        return limb - joints if is_twisted and joints < limb else joints
+
+    def _widths(self, points: Points) -> Points:
+        """Of shoulders and hips across the torso, in upper bodies; the sign tells front from back."""
+        if self.skeleton.torso is None or not (axis := as_places(torso_axis(points, self.skeleton))):
+            return np.full(2, np.nan)
+        corners = as_places(points[list(self.skeleton.torso)])
+        with np.errstate(invalid="ignore"):
+            return ((corners[::2] - corners[1::2]) / axis).imag
+
+    def _twist(self, points: Points) -> float:
+        """The log odds that arms or legs are swapped whole, since they face opposite ways."""
+        widths = self._widths(points) / (self._usual_widths + 1e-9)
+        return _TWIST_SLOPE * float(min(*np.abs(widths), 1.2) - _SQUARE_ON) if widths.prod() < 0 else -np.inf
+
+
+def _is_stranger(figure: Figure, calibration: Calibration) -> bool:
+    """The model is sure of a pose that has little to do with the label."""
+    is_compared = np.isfinite(figure.seen + figure.places)
+    return bool(
+        is_compared.sum() > _MOST_FINDINGS
+        and figure.agreement(calibration).max() < _STRANGER_AGREEMENT
+        and figure.confidences[is_compared].mean() > _STRANGER_CONFIDENCE
+    )
+
+
+def _inside(points: Points, subject: Subject) -> Points:
+    return np.clip(points, 0, np.subtract(subject.limits, 1))
