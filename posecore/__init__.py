@@ -18,6 +18,7 @@ _HOMES = {
     "predict": "batch",
     "read_labels": "data.formats",
     "save_model": "model_file",
+    "synthesize": "synth.run",
     "train": "training.train",
 }
 __all__ = list(_HOMES)

@@ -10,6 +10,7 @@ from .convert import convert
 from .evaluate import evaluate
 from .interrupts import stopping_quietly
 from .predict import predict
+from .synthesize import synthesize
 from .terminal import say
 from .train import train
 
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (predict, train, evaluate, check, convert):
+for command in (predict, train, evaluate, check, convert, synthesize):
     app.command()(command)
 
 
