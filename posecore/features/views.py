@@ -79,8 +79,8 @@ def _halved(pixels: Bytes) -> Bytes:
 class Pyramid:
     """A photo and its halvings, made when first needed, so that a small view of it doesn't alias."""
 
-    def __init__(self, photo: Bytes) -> None:
-        self.photo = photo
+    def __init__(self, photo: Bytes, border: int = cv2.BORDER_REPLICATE) -> None:
+        self.photo, self._border = photo, border
         self._levels = {0: photo}
         self.size = (photo.shape[1], photo.shape[0])
         self.low = np.full(2, -0.5)
@@ -105,12 +105,12 @@ class Pyramid:
         return np.where(gaps < 2 * GRID, frame, (-1e6, -1e6, 1e6, 1e6)) if gaps.min() < 2 * GRID else None
 
     def render(self, view: View) -> Bytes:
-        """The view's pixels. Beyond the photo, its edge repeats."""
+        """The view's pixels. Beyond the photo, its edge repeats, unless it has another `border`."""
         source, factor = self.level_for(view.zoom)
         affine = np.empty((2, 3))
         affine[:, :2] = view.matrix * (CELL * factor)
         affine[:, 2] = view.to_cells(np.full(2, (factor - 1) / 2)) * CELL + (CELL - 1) / 2
         size = (view.shape[1] * CELL, view.shape[0] * CELL)
         return np.asarray(
-            cv2.warpAffine(source, affine, size, flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            cv2.warpAffine(source, affine, size, flags=cv2.INTER_LINEAR, borderMode=self._border)
         )
