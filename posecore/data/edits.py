@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .labels import LabelledPhoto
-from .pose import Origin, Pose, bounding_box
+from .pose import Depth, Origin, Pose, bounding_box, upper_body
 from .skeleton import Skeleton
 
 SAME_PERSON_OVERLAP = 0.5
 """Two boxes show one person if they share this much of the smaller."""
+SAME_PERSON_GAP = 0.3
+"""Two labels show one person if their joints lie this many upper bodies apart, on average."""
 
 
 def empty_pose(skeleton: Skeleton, sides_assumed: bool) -> Pose:
@@ -71,6 +73,23 @@ def copy_pose(pose: Pose, scale: float = 1.0) -> Pose:
     origins = np.full(len(pose.points), Origin.ACCEPTED, np.uint8)
     points = (pose.points + 0.5) * scale - 0.5
     return Pose(points, pose.sides_assumed, occluded=pose.occluded, outside=pose.outside, origins=origins)
+
+
+def choose_depth(pose: Pose, joint: int, depth: Depth) -> Pose:
+    return replace(pose, depths=_with(pose.depths, joint, depth))
+
+
+def inheriting(poses: list[Pose], earlier: list[Pose], skeleton: Skeleton) -> list[Pose]:
+    """Label files hold no masks or depths, so each stays with the new label of the same person."""
+    poses = list(poses)
+    for old in earlier:
+        if poses and (old.mask or old.depths.any()):
+            gaps = [np.linalg.norm(pose.points - old.points, axis=1) for pose in poses]
+            apart = [np.nanmean(gap) if np.isfinite(gap).any() else np.inf for gap in gaps]
+            heir = int(np.argmin(apart))
+            if apart[heir] < SAME_PERSON_GAP * upper_body(old.points, skeleton) and not poses[heir].mask:
+                poses[heir] = replace(poses[heir], mask=old.mask, depths=old.depths)
+    return poses
 
 
 def with_poses(photo: LabelledPhoto, poses: list[Pose]) -> LabelledPhoto:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import PoseError
+from .edits import inheriting
 from .files import is_file, path_key, relative_path
 from .labels import LabelledPhoto, LabelSet, counted
 from .photos import content_hash, photo_size
@@ -62,6 +63,7 @@ def plan_import(store: LabelStore, labels: LabelSet) -> ImportPlan:
         stored = store.get(name)
         ours = replace(stored, synthetic_from=stored.synthetic_from or photo.synthetic_from)
         poses = [match_pose(pose, labels.skeleton, skeleton) for pose in photo.poses]
+        poses = inheriting(poses, ours.accepted, skeleton)
         theirs = replace(
             ours, poses=poses, nobody=photo.nobody and not poses, split=photo.split or ours.split
         )

@@ -115,6 +115,7 @@ def _leave_out(export: Export, form: Format) -> None:
         ),
         (Holds.SPLITS, sum(photo.split is not None for photo in photos), "split tag", ""),
         (Holds.NOBODY, sum(photo.nobody for photo in photos), '"nobody here" mark', ""),
+        (Holds.SYNTHETIC_MARKS, sum(bool(photo.synthetic_from) for photo in photos), '"synthetic" mark', ""),
     )
     for feature, number, one, many in losses:
         if feature not in form.holds:

@@ -20,6 +20,7 @@ class Holds(Flag):
     NOBODY = auto()
     SCORES = auto()
     CROWDS = auto()
+    SYNTHETIC_MARKS = auto()
 
 
 @dataclass(frozen=True)
