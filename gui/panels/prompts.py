@@ -14,6 +14,11 @@ def file_to_open(parent: QWidget, title: str, start: Path, kinds: Kinds) -> Path
     return _ask(QFileDialog(parent, title, str(start), fileMode=QFileDialog.FileMode.ExistingFile), kinds)
 
 
+def files_to_open(parent: QWidget, title: str, start: Path, kinds: Kinds) -> list[Path]:
+    dialog = QFileDialog(parent, title, str(start), fileMode=QFileDialog.FileMode.ExistingFiles)
+    return list(map(Path, dialog.selectedFiles())) if _ask(dialog, kinds) else []
+
+
 def folder_to_open(parent: QWidget, title: str, start: Path) -> Path | None:
     return _ask(QFileDialog(parent, title, str(start), fileMode=QFileDialog.FileMode.Directory), {})
 

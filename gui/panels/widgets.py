@@ -39,6 +39,13 @@ def button(action: QAction, style: str = "IconOnly", look: str = "") -> QToolBut
     return widget
 
 
+def text_button(text: str, clicked: Callable[[], object], look: str = "framed") -> QToolButton:
+    widget = configured(QToolButton(), text=text, focusPolicy=Qt.FocusPolicy.TabFocus)
+    widget.setProperty("look", look)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
 def slider(name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:
     widget = configured(QSlider(Qt.Orientation.Horizontal), minimum=low, maximum=high)
     widget.setAccessibleName(name)

@@ -101,11 +101,15 @@ def bundled_bank() -> PoseBank:
 
 def load_bank(clips: Iterable[Path] = ()) -> PoseBank:
     """The bundled poses, and those of these clips and folders of clips, each with its mirror image."""
+    return with_bundled(map(read_poses, clip_files(clips)))
+
+
+def with_bundled(banks: Iterable[PoseBank]) -> PoseBank:
     added: list[PoseBank] = []
-    for path in clip_files(clips):
-        added.append(read_poses(path))
+    for bank in banks:
+        added.append(bank)
         if sum(map(len, added)) > MAX_ADDED_POSES:
-            raise PoseError(f"{path}: the clips hold more than the limit of {MAX_ADDED_POSES:,} poses")
+            raise PoseError(f"The clips hold more than the limit of {MAX_ADDED_POSES:,} poses.")
     if not added:
         return bundled_bank()
     return PoseBank.joined([bundled_bank(), PoseBank.joined(added).with_mirror_images()])

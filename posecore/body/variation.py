@@ -48,7 +48,8 @@ class Varier:
     def __init__(self, fit: Fit, bank: PoseBank | None = None, limbs: Iterable[str] | None = None) -> None:
         """limbs: those that may move, if they are free too."""
         self.fit, self._bank = fit, bank
-        self._limbs = set(LIMBS if limbs is None else limbs)
+        allowed = set(LIMBS if limbs is None else limbs)
+        self.limbs = [name for name in fit.free_limbs if name in allowed]
 
     @property
     def poses(self) -> int:
@@ -71,7 +72,7 @@ class Varier:
     @cached_property
     def animations(self) -> Floats:
         """(poses, joints, 3), the nearest first: the fitted angles, with free limbs from the bank."""
-        own, limbs = self.fit.body.angles, [name for name in self.fit.free_limbs if name in self._limbs]
+        own, limbs = self.fit.body.angles, self.limbs
         if not limbs:
             return np.zeros((0, *own.shape))
         bank = self._bank or bundled_bank()

@@ -1,0 +1,1 @@
+"""The Synthesis dock: more training photos from the labelled ones."""
