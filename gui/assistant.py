@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from posecore.assist.suggestions import NO_SHARED_JOINTS, poses_in
 from posecore.data.edits import with_suggestions
 from posecore.data.labels import Status
 from posecore.data.pose import Pose, match_pose
@@ -14,7 +15,6 @@ from posecore.data.skeleton import Skeleton
 from posecore.results import Estimate
 
 from .display import View
-from .document.listing import next_to_review
 from .jobs.engine import Engine
 from .session import Session
 
@@ -85,9 +85,8 @@ class Assistant(QObject):
         self._was_asked_for = True
         self._want()
 
-    def next_suggestion(self) -> None:
+    def open_for_labelling(self, name: str | None) -> None:
         session = self._session
-        name = session.document and next_to_review(session.document, session.names, session.row)
         if not name:
             session.said.emit("No other photo in the list is waiting for labels")
             return
@@ -159,9 +158,7 @@ class Assistant(QObject):
         self._estimate, self._is_wanted, self._is_requested = estimate, False, False
         photo, poses = editor.photo, self._poses(estimate)
         if estimate.poses and not poses:
-            self._session.report(
-                "The model has none of this folder's joints. Choose another model or skeleton."
-            )
+            self._session.report(NO_SHARED_JOINTS)
         elif self._was_asked_for or photo.status is Status.UNLABELLED:
             suggested = with_suggestions(photo, poses, editor.skeleton)
             if suggested.status is Status.SUGGESTED or len(suggested.poses) != len(photo.poses):
@@ -171,7 +168,4 @@ class Assistant(QObject):
 
     def _poses(self, estimate: Estimate | None) -> list[Pose]:
         document = self._session.document
-        if estimate is None or document is None:
-            return []
-        poses = (match_pose(pose, estimate.skeleton, document.skeleton) for pose in estimate.poses)
-        return [pose for pose in poses if pose.labelled.any()]
+        return poses_in(document.skeleton, estimate) if estimate and document else []

@@ -35,10 +35,18 @@ class View(StrEnum):
 class Display(QObject):
     changed = Signal()
 
-    REMEMBERED = (("observer", True), ("magnifier", True), ("suggest_on_arrival", False))
+    REMEMBERED = (
+        ("observer", True),
+        ("magnifier", True),
+        ("suggest_on_arrival", False),
+        ("follow_drags", True),
+        ("most_useful_first", True),
+    )
     observer: bool
     magnifier: bool
     suggest_on_arrival: bool
+    follow_drags: bool
+    most_useful_first: bool
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

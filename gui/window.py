@@ -7,8 +7,10 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
+from .assist.commands import Assisting
 from .assistant import Assistant
 from .canvas.canvas import Canvas
+from .checks.commands import Checking
 from .commands.command import Actions
 from .commands.editing import Editing
 from .commands.exchange import Exchange
@@ -27,6 +29,7 @@ from .panels.status import StatusBar
 from .panels.welcome import Welcome
 from .panels.widgets import column, label
 from .session import Session
+from .synthesis.commands import Synthesizing
 from .training.commands import Training
 from .training.models import Models
 
@@ -44,8 +47,11 @@ class Window(QMainWindow):
         self.models = Models(session, self.assistant.engine)
         self.training = Training(self)
         self.curtain = Curtain(self)
+        self.assisting = Assisting(self)
         self.inspector = Inspector(session, self.assistant)
         self.evaluating = Evaluating(self)
+        self.checking = Checking(self)
+        self.synthesizing = Synthesizing(self)
         self.canvas = Canvas(session, self.assistant, self.inspector)
         self.editing = Editing(self, session, self.curtain)
         self.exchange = Exchange(self, session, self.canvas, self.curtain)
@@ -57,6 +63,7 @@ class Window(QMainWindow):
         self._build_docks()
         self._build_menus()
         self.status = StatusBar(session, self.assistant.engine)
+        self.status.insertPermanentWidget(1, self.assisting.progress)
         self.setStatusBar(self.status)
 
         self.curtain.failed.connect(session.report)
@@ -65,6 +72,7 @@ class Window(QMainWindow):
         session.saver.recovered.connect(self.notice.dismiss)
         session.opened.connect(self._show_page)
         changes = (session.changed, session.display.changed, session.pictures.changed)
+        self.assisting.suggesting.changed.connect(self.commands.refresh)
         for signal in (*changes, self.assistant.engine.model_changed):
             signal.connect(self.commands.refresh)
         self.resize(self.screen().availableSize().boundedTo(WINDOW_SIZE))
@@ -134,8 +142,11 @@ class Window(QMainWindow):
         session = self.session
         for job in (
             self.training,
+            self.assisting,
             self.inspector,
             self.evaluating,
+            self.checking,
+            self.synthesizing,
             self.curtain,
             self.assistant.engine,
             session.pictures,
@@ -171,6 +182,8 @@ class Window(QMainWindow):
         self.inspector_panel = add_inspector_dock(self, joints)
         self.training.add_dock()
         self.evaluating.add_dock()
+        self.checking.add_dock()
+        self.synthesizing.add_dock()
         # The side docks run to the bottom, and a dock below lies between them.
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)

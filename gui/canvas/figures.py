@@ -6,12 +6,14 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from posecore.assist.drafts import doubtful
 from posecore.data.pose import Points, Pose
 from posecore.data.skeleton import Skeleton
 from posecore.overlay import OUTLINE, joint_colours, joint_side
 
 RIM = QColor(*OUTLINE, 190)
 TAG_BACKGROUND = QColor(*OUTLINE, 215)
+DOUBT = QColor("#ffe14d")
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,16 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
     for pen in (QPen(RIM, 3.5), QPen(Qt.GlobalColor.white, 1.5)):
         painter.setPen(pen)
         painter.drawEllipse(centre, radius, radius)
+
+
+def paint_doubts(painter: QPainter, pose: Pose, points: Points, stroke: Stroke) -> None:
+    """A broken ring around each joint that the model doubts and nobody has touched."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    radius = 2 * stroke.radius + 3
+    for x, y in points[doubtful(pose)]:
+        for pen in (QPen(RIM, 3), QPen(DOUBT, 1.6, Qt.PenStyle.DotLine)):
+            painter.setPen(pen)
+            painter.drawEllipse(QPointF(x, y), radius, radius)
 
 
 def paint_tag(painter: QPainter, text: str, anchor: QPointF, bounds: QRectF, centred: bool = False) -> None:

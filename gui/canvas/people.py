@@ -10,7 +10,7 @@ from posecore.data.pose import Pose
 
 from ..document.editor import Editor, describe_sides
 from .backdrop import Placement
-from .figures import Stroke, paint_pose, paint_ring, paint_tag
+from .figures import Stroke, paint_doubts, paint_pose, paint_ring, paint_tag
 
 SELECTED, OTHER, COMPARED = Stroke(), Stroke(2, 3.5, 0.65), Stroke(1.4, 2.5, 0.85)
 
@@ -39,5 +39,6 @@ def paint_people(
         placed = points[shown.labelled]
         paint_tag(painter, sides, QPointF(placed[:, 0].mean(), placed[:, 1].max() + 22), bounds, centred=True)
     paint_pose(painter, shown, points, skeleton, SELECTED)
+    paint_doubts(painter, shown, points, SELECTED)
     if editor.joint is not None and shown.labelled[editor.joint]:
         paint_ring(painter, QPointF(*points[editor.joint]), 10)

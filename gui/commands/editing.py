@@ -73,7 +73,9 @@ class Editing:
 
     def accept(self) -> None:
         self._session.display.reveal_skeleton()
-        self.change_photos("Accept suggestions", photo_edits.accept_suggestions)
+        self._editor.finish_drafts()
+        if self._session.selection or any(pose.suggested for pose in self._editor.photo.poses):
+            self.change_photos("Accept suggestions", photo_edits.accept_suggestions)
 
     def toggle_skipped(self) -> None:
         skipped = not self._editor.photo.skipped

@@ -174,6 +174,7 @@ def _pose(window: "Window") -> Menu:
             "delete", "Remove joint or suggestion", edit(Editor.delete), ("Del", "Backspace"), short="Discard"
         ),
         with_photo("escape", "Deselect, or cancel a drag", window.escape, ("Esc",)),
+        _switch(window, "follow_drags", "Untouched joints follow a drag", "R"),
         None,
         with_photo("add_person", "Add a person", edit(Editor.add_person), ("N",), "account-plus-outline"),
         with_person("next_person", "Next person", on_editor(Editor.step_person, 1), ("P",)),
@@ -214,15 +215,19 @@ def _photo(window: "Window") -> Menu:
     def can_accept() -> object:
         editor = session.editor
         return editor and (
-            editor.photo.status is Status.SUGGESTED or editor.pose.suggested or session.selection
+            editor.photo.status is Status.SUGGESTED
+            or editor.pose.suggested
+            or editor.has_drafts
+            or session.selection
         )
 
     items = [
         with_photo("previous", "Previous photo", partial(session.step, -1), ("A", "PgUp"), "chevron-left"),
         with_photo("next", "Next photo", partial(session.step, 1), ("D", "PgDown"), "chevron-right"),
         with_photo(
-            "next_suggestion", "Next suggestion", window.assistant.next_suggestion, ("Space",), short="Next"
+            "next_suggestion", "Next suggestion", window.assisting.next_suggestion, ("Space",), short="Next"
         ),
+        _switch(window, "most_useful_first", "Most useful suggestion first"),
         None,
         Command(
             "accept",
@@ -318,8 +323,11 @@ def _model(window: "Window") -> Menu:
     items = [
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
         _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
+        *window.assisting.commands(),
         None,
         window.evaluating.command(),
+        *window.checking.commands(),
+        window.synthesizing.command(),
         None,
         *window.training.commands(),
         None,

@@ -45,6 +45,7 @@ class Document:
         self.done: deque[Step] = deque(maxlen=UNDO_STEPS)
         self._edited: dict[str, LabelledPhoto] = {}
         self._unsaved: dict[str, LabelledPhoto] = {}
+        self._offered: dict[str, LabelledPhoto] = {}
         # The store decodes anew each time, while views tell poses apart by identity.
         self._stored = lru_cache(DECODED_PHOTOS)(store.get)
         self.counts: Counter[Status] = store.counts()
@@ -90,6 +91,13 @@ class Document:
             self.done.append(Step(title, inverse, merge=merge))
         self.undone.clear()
 
+    def offer(self, photos: Mapping[str, LabelledPhoto]) -> None:
+        """Take in a batch of suggestions. They are in no step, and once saved only the store holds them."""
+        self._put(photos)
+        self._is_kept = True
+        with self._changing:
+            self._offered.update(photos)
+
     def restructure(self, title: str, edit: Edit) -> None:
         """Apply an import, a relinking or a new skeleton. If it cannot be saved, nothing changes."""
         self.done.append(Step(title, self._apply(edit), structural=True))
@@ -114,13 +122,21 @@ class Document:
                 self._unsaved = {
                     name: new for name, new in self._unsaved.items() if new is not photos.get(name)
                 }
+                self._release(self._offered.keys() - self._unsaved.keys())
 
     def settle(self) -> None:
         """Hand everything to the store, and read it afresh: around any direct use of it."""
         self.save()
-        self._edited, self._unsaved = {}, {}
+        self._edited, self._unsaved, self._offered = {}, {}, {}
         self._stored.cache_clear()
         self.counts = self.store.counts()
+
+    def _release(self, saved: set[str]) -> None:
+        if saved:
+            self._stored.cache_clear()
+        for name in saved:
+            if self._offered.pop(name) is self._edited.get(name):
+                del self._edited[name]
 
     def _reverse(self, step: Step) -> Step:
         if step.structural:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from posecore.assist import drafts
 from posecore.data import edits, sides
 from posecore.data.labels import LabelledPhoto
 from posecore.data.pose import Order, Pose
@@ -37,6 +39,10 @@ class Editor:
         self._goes_on_placing = False
         # Poses keep their order through a click-through, its undo included, so no joint changes its name.
         self._held: dict[Pose, Order] = {}
+        # A corrected suggestion is stored as a label. While its photo stays open it is also a draft.
+        self._confidences: dict[Pose, NDArray[np.float64]] = {}
+        self.pin: Callable[[Pose, int, Point], Pose | None] = lambda pose, joint, point: None
+        """Places a dragged joint so that the untouched ones follow. None if they can't."""
         self.start()
 
     @property
@@ -60,20 +66,34 @@ class Editor:
         )
 
     @property
+    def draft(self) -> Pose:
+        """The selected person, with the confidences of the suggestion that is being corrected."""
+        return self.as_draft(self.pose)
+
+    @property
+    def has_drafts(self) -> bool:
+        return any(drafts.untouched(self.as_draft(pose)).any() for pose in self.photo.accepted)
+
+    @property
+    def _editable(self) -> Pose:
+        return drafts.as_draft(self.draft)
+
+    @property
     def has_person(self) -> bool:
         return self.person < len(self.photo.poses)
 
     @property
     def shown(self) -> Pose:
         """The selected person as the view shows them, a drag included."""
-        pose = self.pose
-        return (self._dragged or pose).take(self.order(pose))
+        return (self._dragged or self.draft).take(self.order(self.pose))
 
     @property
     def people(self) -> list[Pose]:
         """Everyone, as the view shows them."""
-        poses = enumerate(self.photo.poses)
-        return [self.shown if index == self.person else pose.take(self.order(pose)) for index, pose in poses]
+        return [
+            self.shown if index == self.person else self.as_draft(pose).take(self.order(pose))
+            for index, pose in enumerate(self.photo.poses)
+        ]
 
     @property
     def joint_title(self) -> str:
@@ -96,6 +116,9 @@ class Editor:
     def order(self, pose: Pose) -> Order:
         held = self._held.get(pose)
         return sides.view_order(pose.points, self.skeleton, self.observer) if held is None else held
+
+    def as_draft(self, pose: Pose) -> Pose:
+        return replace(pose, confidences=self._confidences[pose]) if pose in self._confidences else pose
 
     # Selecting
 
@@ -156,18 +179,18 @@ class Editor:
         """Place the selected joint and go on to the next."""
         if (joint := self.joint) is not None:
             stored = self._stored(joint)
-            pose = edits.set_occluded(edits.place_joint(self.pose, stored, *point), stored, occluded)
+            pose = edits.set_occluded(edits.place_joint(self._editable, stored, *point), stored, occluded)
             self._commit(f"Place {self._title(joint)}", pose, advance=True)
 
     def grab(self, person: int, joint: int | None) -> None:
         """Begin to drag a joint, or with none the whole person."""
         was_clicking_through = self.is_placing and person == self.person
         self.select(person, joint)
-        self._dragged, self._goes_on_placing = self.pose, was_clicking_through
+        self._dragged, self._goes_on_placing = self.draft, was_clicking_through
 
     def drag_by(self, dx: float, dy: float, size: tuple[int, int]) -> None:
         """Show the drag this far from where it began. Nothing is stored until `drop`."""
-        self._dragged = self._moved(dx, dy, size)
+        self._dragged = self._moved(dx, dy, size, is_drag=True)
         self._changed()
 
     def drop(self) -> None:
@@ -179,8 +202,8 @@ class Editor:
         if self.joint is not None or self.has_person:
             self._commit(self._move_title(), self._moved(dx, dy, size), merge=self._move_title())
 
-    def _moved(self, dx: float, dy: float, size: tuple[int, int]) -> Pose:
-        pose = self.pose
+    def _moved(self, dx: float, dy: float, size: tuple[int, int], is_drag: bool = False) -> Pose:
+        pose = self._editable
         if self.joint is None:
             return edits.move_pose(pose, dx, dy)
         stored = self._stored(self.joint)
@@ -189,7 +212,8 @@ class Editor:
         start = next(point for point in starts if not np.isnan(point[0]))
         # A joint stays in the photo, unless a file had put it outside.
         low, high = np.minimum(start, 0), np.maximum(start, np.subtract(size, 1))
-        return edits.place_joint(pose, stored, *np.clip(np.add(start, (dx, dy)), low, high))
+        x, y = np.clip(np.add(start, (dx, dy)), low, high)
+        return (is_drag and self.pin(pose, stored, (x, y))) or edits.place_joint(pose, stored, x, y)
 
     def _move_title(self) -> str:
         return f"Move {self.joint_title or 'pose'}"
@@ -202,14 +226,14 @@ class Editor:
             return
         occluded = not self.shown.occluded[joint]
         title = f"Mark {self._title(joint)} {'occluded' if occluded else 'visible'}"
-        self._commit(title, edits.set_occluded(self.pose, self._stored(joint), occluded))
+        self._commit(title, edits.set_occluded(self._editable, self._stored(joint), occluded))
 
     def toggle_outside(self) -> None:
         if (joint := self.joint) is None:
             self._say("Select a joint first")
             return
         outside = not self.shown.outside[joint]
-        pose = edits.clear_joint(self.pose, self._stored(joint), outside)
+        pose = edits.clear_joint(self._editable, self._stored(joint), outside)
         self._commit(
             f"Mark {self._title(joint)} {'outside' if outside else 'unlabelled'}", pose, advance=outside
         )
@@ -220,7 +244,9 @@ class Editor:
             self.delete_person()
         elif (joint := self._labelled_joint()) is not None:
             self.joint = joint
-            self._commit(f"Remove {self._title(joint)}", edits.clear_joint(self.pose, self._stored(joint)))
+            self._commit(
+                f"Remove {self._title(joint)}", edits.clear_joint(self._editable, self._stored(joint))
+            )
 
     # People
 
@@ -235,16 +261,22 @@ class Editor:
         self.start()
         self._changed()
 
+    def finish_drafts(self) -> None:
+        """Accept the joints that a correction left untouched, so that they follow no further drag."""
+        for pose in self.photo.poses:
+            self._confidences.pop(pose, None)
+        self._changed()
+
     def state_facing(self, facing: Facing) -> None:
         if sides.facing(self.pose.points, self.skeleton) is Facing.UNKNOWN:
             self._say("Place both shoulders or both hips first")
             return
-        self._change_sides(f"Face {facing}", sides.state_facing(self.pose, self.skeleton, facing))
+        self._change_sides(f"Face {facing}", sides.state_facing(self._editable, self.skeleton, facing))
 
     def swap(self, arms: bool) -> None:
         """Swap the arms, or else the legs."""
         if self.has_person:
-            pose = sides.swap_limbs(self.pose, self.skeleton, arms=arms, legs=not arms)
+            pose = sides.swap_limbs(self._editable, self.skeleton, arms=arms, legs=not arms)
             self._change_sides("Swap arms" if arms else "Swap legs", pose)
 
     def _change_sides(self, title: str, pose: Pose) -> None:
@@ -264,7 +296,7 @@ class Editor:
                 )
             else:  # Crossing the person's own sides states which way they face.
                 pose = replace(pose, sides_assumed=False)
-        self._store(title, pose, merge)
+        pose = self._store(title, pose, merge)
         self._held[pose] = order
         if advance:
             self._last_placed, self.joint = self.joint, self._next_unlabelled(self.joint or 0)
@@ -279,7 +311,11 @@ class Editor:
         if (renamed != np.arange(len(renamed))).any():
             self._say("Left and right were exchanged, so that left is the viewer's left")
 
-    def _store(self, title: str, pose: Pose, merge: Hashable = None) -> None:
+    def _store(self, title: str, pose: Pose, merge: Hashable = None) -> Pose:
+        """Return the pose as it is stored."""
+        if pose.confidences is not None and not pose.suggested:
+            confidences, pose = pose.confidences, drafts.finished(pose)
+            self._confidences[pose] = confidences
         poses = list(self.photo.poses)
         is_empty = not (pose.labelled.any() or pose.outside.any() or pose.box)
         poses[self.person : self.person + 1] = [] if is_empty else [pose]
@@ -288,6 +324,7 @@ class Editor:
         self._dragged = None
         if is_empty:
             self.person = len(poses)
+        return pose
 
     def _next_unlabelled(self, start: int) -> int | None:
         shown = self.shown

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, QProcess, Signal
 
+from posecore.assist.suggestions import weighed
 from posecore.settings import STRUCTURES, UNARY_TITLES
 from posecore.training.shelf import model_name
 from posecore.warmup import kernels_are_cached
@@ -64,6 +65,10 @@ class Engine(QObject):
     @property
     def busy(self) -> bool:
         return self._worker.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
+
+    @property
+    def estimator(self) -> "Estimator | None":
+        return self._estimator
 
     @property
     def model(self) -> "Model | None":
@@ -151,7 +156,7 @@ class Engine(QObject):
             return
         self._report("Estimating")
         self._worker.run(
-            partial(estimator.estimate, picture.levels[0]),
+            lambda: weighed(estimator.estimate(picture.levels[0])),
             partial(self._estimated, picture.path),
             self._failed,
         )

@@ -135,6 +135,8 @@ class HintBar(QWidget):
             return f"Suggestion{score}", "Enter accepts it, or drag what is wrong", ("delete", "accept")
         if not photo.poses and estimate and not estimate.poses and not (photo.nobody or photo.skipped):
             return "No person found", "N labels one yourself", ("nobody",)
+        if photo.status is Status.DONE and session.display.follow_drags and editor.has_drafts:
+            return "Done", "Untouched joints follow your drags until Enter", ("next_suggestion",)
         if self._assistant.comparison and not self._assistant.live_model:
             return "Labelled", "The dotted lines are the model's estimate", ()
         return {

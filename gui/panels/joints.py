@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from posecore.assist.drafts import doubtful, untouched
 from posecore.data.pose import Origin, Pose
 from posecore.data.sides import can_face
 from posecore.data.skeleton import Skeleton
@@ -130,6 +131,8 @@ class JointsPanel(QWidget):
 def joint_state(pose: Pose, joint: int) -> str:
     if not pose.labelled[joint]:
         return "outside" if pose.outside[joint] else ""
+    if pose.confidences is not None and untouched(pose)[joint]:
+        return f"{'? ' if doubtful(pose)[joint] else ''}{pose.confidences[joint]:.0%}"
     if pose.suggested:
-        return "suggested" if pose.confidences is None else f"{pose.confidences[joint]:.0%}"
+        return "suggested"
     return "occluded" if pose.occluded[joint] else Origin(pose.origins[joint]).name.lower()

@@ -46,7 +46,7 @@ class User:
     def wait(self):
         window = self.window
         jobs = (window.curtain, window.assistant.engine, self.session.pictures, self.session.saver)
-        jobs += (window.inspector, window.evaluating.evaluator)
+        jobs += (window.inspector, window.evaluating.evaluator, window.synthesizing, window.assisting)
         QApplication.processEvents()
         self.qtbot.waitUntil(lambda: not any(job.busy for job in jobs), timeout=FIRST_COMPILATION_MS)
         QApplication.processEvents()

@@ -1,0 +1,1 @@
+"""Assisted labelling: re-solving around a dragged joint, and ranking suggestions."""

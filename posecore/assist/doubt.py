@@ -1,0 +1,51 @@
+"""How likely each joint is to be right, by all the poses that the structure weighed."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..calibration import sigmoid
+from ..data.pose import Pose
+from ..data.sides import swap_order
+from ..paper.reading import PaperReading
+from ..results import Estimate
+from ..structure.solver import joint_marginals
+
+_TEMPERATURE = 8.0
+"""The structure's scores are far sharper than log chances."""
+_RIGHT = 0.2
+"""In upper bodies."""
+_OWN, _MARGINAL, _HIP, _CONSTANT = 0.19, 0.78, -1.08, 0.6
+_BASE, _BASE_CONFIDENCE, _BASE_GAP, _LARGEST_GAP = 1.12, 0.13, -9.3, 0.4
+"""A logistic fit on photos that the models had not learnt from (see docs/assistance.md)."""
+
+
+def _log_odds(chances: NDArray[np.float64]) -> NDArray[np.float64]:
+    chances = np.clip(chances, 1e-3, 1 - 1e-3)
+    return np.log(chances / (1 - chances))
+
+
+def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] | None:
+    """The chance that each joint of the estimate's `pose` lies within 0.2 upper bodies of its true place.
+
+    The paper's preset and a network alone keep their own: they have no log odds to weigh.
+    """
+    reading, skeleton, size = estimate.reading, estimate.skeleton, estimate.upper_body
+    if reading is None or isinstance(reading, PaperReading) or len(reading.grids) == estimate.has_base:
+        return pose.confidences
+    problem, guess = reading.problem, reading.guess
+    marginals = joint_marginals(
+        problem.mixture.edges, problem.unaries, problem.priors, problem.limbs, _TEMPERATURE
+    )
+    apart = (
+        np.linalg.norm(reading.view.to_photo(problem.places.astype(float)) - reading.points[:, None], axis=2)
+        / size
+    )
+    near = (marginals * np.exp(-np.square(apart / _RIGHT) / 2)).sum(axis=1)
+    log_odds = _OWN * problem.unaries[np.arange(len(near)), reading.chosen] + _MARGINAL * _log_odds(near)
+    # No two people put a hip in the same place, however sharp its map.
+    log_odds += _CONSTANT + _HIP * np.array([name.endswith("hip") for name in skeleton.joints])
+    if guess:
+        gaps = np.minimum(np.linalg.norm(guess.points - reading.points, axis=1) / size, _LARGEST_GAP)
+        log_odds += _BASE + _BASE_CONFIDENCE * _log_odds(guess.confidences) + _BASE_GAP * gaps
+    is_turned = bool(guess and guess.from_behind)
+    return sigmoid(log_odds).astype(np.float64)[swap_order(skeleton, is_turned, is_turned)] * pose.labelled

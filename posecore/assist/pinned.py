@@ -1,0 +1,87 @@
+"""The best pose through pinned joints, in the cells and under the names of one reading."""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..calibration import sigmoid
+from ..features.stack import GRID
+from ..features.views import Coordinates
+from ..model import Model
+from ..paper.reading import PaperReading
+from ..reading import Reading
+from ..structure.candidates import IMPOSSIBLE, Candidates, find_candidates
+from ..structure.mixture import Mixture
+from ..structure.problem import Problem
+from ..structure.solver import Floats
+from .drafts import Joints
+
+STAY, TWIN = 0, 1
+"""Every joint's first two candidates: where it is, and where its twin is."""
+_PAIRS = 48
+"""Pairs of candidates to an edge that get a limb score, beside the pair that stays."""
+_STAY_BONUS = 5.0
+_BROKEN = -60.0
+"""The lowest spatial score of a limb that ends at a pin, so that a far pin doesn't pull the body along."""
+_UNSEEN = -5.5
+"""The log odds of a place outside the view."""
+
+
+class Solution(NamedTuple):
+    score: float
+    chosen: NDArray[np.int64]
+    cells: Coordinates
+
+
+class PinnedStructure:
+    def __init__(self, model: Model, reading: Reading) -> None:
+        self._model, self._reading = model, reading
+        self._twins = np.array(model.skeleton.mirror)
+        self._maps = np.ascontiguousarray(reading.grids[-1][..., : len(self._twins)])
+        self._structures = [model.mixture]
+        if isinstance(reading, PaperReading):
+            self._maps = np.log(sigmoid(self._maps))
+            self._structures = list(reading.structures)
+        self._peaks = find_candidates(self._maps, len(self._twins))
+
+    def solve(self, cells: Coordinates, pinned: Joints, absent: Joints) -> Solution:
+        """cells: where the joints are; NaN for those that may be anywhere. `absent` ones have no say."""
+        present = np.stack([cells, cells[self._twins]], axis=1)
+        places = np.concatenate([np.nan_to_num(present), self._peaks.places], axis=1, dtype=np.float32)
+        scores = self._scores_at(places[:, :2])
+        scores[:, STAY] += _STAY_BONUS
+        scores[np.isnan(present[..., 0])] = IMPOSSIBLE
+        scores = np.concatenate([scores, self._peaks.scores], axis=1)
+        scores[pinned | absent] = IMPOSSIBLE
+        scores[pinned | absent, STAY] = 0
+        candidates = Candidates(places, scores)
+        solutions = (self._solve_in(mixture, candidates, pinned, absent) for mixture in self._structures)
+        return max(solutions, key=attrgetter("score"))
+
+    def refined(self, cells: Coordinates) -> Coordinates:
+        stack, window, offsets = self._reading.stack, self._reading.window, self._model.offsets
+        return offsets.refine(stack, window, cells) if offsets and window and stack is not None else cells
+
+    def _scores_at(self, places: Floats) -> Floats:
+        rows, columns, joints = self._maps.shape
+        points = np.rint(places / GRID).astype(np.int64)
+        inside = np.clip(points, 0, (columns - 1, rows - 1))
+        scores = self._maps[inside[..., 1], inside[..., 0], np.arange(joints)[:, None]]
+        return np.where((points == inside).all(axis=-1), scores, np.float32(_UNSEEN))
+
+    def _solve_in(self, mixture: Mixture, candidates: Candidates, pinned: Joints, absent: Joints) -> Solution:
+        problem = Problem(mixture, candidates, 1.0) if self._model.paper else Problem(mixture, candidates)
+        held, cut = pinned[mixture.edges].any(axis=1), absent[mixture.edges].any(axis=1)
+        problem.priors[held] = np.maximum(problem.priors[held], _BROKEN)
+        problem.priors[cut] = 0
+        stack, window, limbs = self._reading.stack, self._reading.window, self._model.limbs
+        if limbs and window and stack is not None:
+            edges, parents, children = problem.likely_pairs(_PAIRS)
+            every, stay = np.arange(held.size), np.full(held.size, STAY)
+            pairs = np.append(edges, every), np.append(parents, stay), np.append(children, stay)
+            problem.restrict(pairs, limbs.score(stack, window, pairs[0], problem.ends(pairs)))
+            problem.limbs[cut] = 0
+        chosen, score = problem.solve()
+        return Solution(score, chosen, problem.places_of(chosen))

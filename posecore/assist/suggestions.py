@@ -1,0 +1,55 @@
+"""From photos to suggestions in a folder's skeleton."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..data.photos import load_photo, photo_size
+from ..data.pose import Pose, as_box, match_pose
+from ..data.skeleton import Skeleton
+from ..errors import PoseError
+from ..results import Estimate
+
+if TYPE_CHECKING:
+    from ..estimator import Estimator
+
+LONGEST_SIDE = 2048
+"""Larger photos are decoded smaller. The smallest person whom the search finds still has detail to spare."""
+NO_SHARED_JOINTS = "The model has none of this folder's joints. Choose another model or skeleton."
+
+
+def poses_in(skeleton: Skeleton, estimate: Estimate) -> list[Pose]:
+    poses = (match_pose(pose, estimate.skeleton, skeleton) for pose in estimate.poses)
+    return [pose for pose in poses if pose.labelled.any()]
+
+
+def weighed(estimate: Estimate) -> Estimate:
+    """The estimate with the confidences that labelling goes by. They cost more than an estimate's own."""
+    from .doubt import weighed_confidences  # It imports numba.
+
+    best = [replace(pose, confidences=weighed_confidences(estimate, pose)) for pose in estimate.poses[:1]]
+    return replace(estimate, poses=best + estimate.poses[1:])
+
+
+def suggest(estimator: "Estimator", path: Path, skeleton: Skeleton) -> list[Pose]:
+    """A suggestion for each person in a photo. Nothing else of the estimate is kept."""
+    size = photo_size(path)
+    pixels = load_photo(path, LONGEST_SIDE if max(size) > LONGEST_SIDE else None)
+    try:
+        estimate = weighed(estimator.estimate(pixels))
+    except PoseError as error:
+        raise PoseError(f"{path}: {error}") from error
+    scale = np.divide(size, pixels.shape[1::-1])
+    # Rounded, since a store holds every suggestion in memory as text.
+    return [
+        replace(
+            pose,
+            points=((pose.points + 0.5) * scale - 0.5).round(2),
+            confidences=None if pose.confidences is None else pose.confidences.round(3),
+            box=pose.box and as_box(np.multiply(pose.box, np.tile(scale, 2))),
+            suggested=True,
+        )
+        for pose in poses_in(skeleton, estimate)
+    ]
