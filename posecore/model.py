@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .bases.adapter import Adapter
 from .bases.network import Network
 from .data.skeleton import Skeleton
+from .detect.detector import Detector
 from .errors import PoseError
 from .layers.limbs import LimbScorer
 from .layers.map_layer import MapLayer
@@ -55,6 +56,13 @@ class Model:
     """Its maps come before layer 1."""
     network: Network | None = None
     """In a model that is only a pretrained network. That has no layers either."""
+    detector: Detector | None = None
+    """Its own. See `people_detector`."""
+
+    @property
+    def people_detector(self) -> Detector | None:
+        """Its own, or else its base's."""
+        return self.detector or (self.base.model.people_detector if self.base else None)
 
     @property
     def bases(self) -> int:

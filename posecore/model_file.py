@@ -6,6 +6,7 @@ Kernels check no bounds, so everything that they index with is checked here.
 import io
 import json
 import zipfile
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from .bases.shelf import find_network, open_network
 from .bases.untrained import model_of
 from .data.files import read_bytes, write_atomically
 from .data.skeleton import Skeleton
+from .detect.storage import detector_arrays, read_detector
 from .errors import PoseError
 from .features.skin import SKIN_SHAPE
 from .features.stack import IMAGE_BANKS, PADDING, banks_with_maps, lanes_for
@@ -84,6 +86,8 @@ def _write(archive: zipfile.ZipFile, model: Model, folder: str) -> None:
             forests |= {f"{unary}/{joint}": forest for joint, forest in enumerate(joints)}
     for name, forest in forests.items():
         arrays |= {f"{name}/tests": forest.tests, f"{name}/leaves": forest.leaves}
+    if model.detector:
+        arrays |= {f"detector/{name}": array for name, array in detector_arrays(model.detector).items()}
     if network := model.network:
         header["network"] = {"name": network.name, "digest": network.digest, "size": len(network.content)}
     if base := model.base:
@@ -228,6 +232,8 @@ def _assemble(archive: zipfile.Path, beside: Path) -> Model:
         )
     if (archive / "offsets/tests.npy").exists():
         offsets = OffsetRegressor(_forest(archive, "offsets", lanes_for(2 * joints), banks))
+    folder = archive / "detector/"
+    detector = read_detector(partial(_array, folder)) if folder.exists() else None
     clusters = _array(archive, "clusters", np.float32, (joints - 1, None, CLUSTER_FIELDS, COMPONENTS))
     return Model(
         skeleton=skeleton,
@@ -243,5 +249,6 @@ def _assemble(archive: zipfile.Path, beside: Path) -> Model:
         even_score=float(header["even_score"]),
         paper=_paper_forests(archive, header["paper"], skeleton) if "paper" in header else None,
         base=base,
+        detector=detector,
         network=find_network(**header["network"], beside=beside) if "network" in header else None,
     )

@@ -65,6 +65,9 @@ def train(
     retrain: Annotated[
         Retrained | None, Option(help="With --keep: layer 2 (the default), or the structure alone.")
     ] = None,
+    detector: Annotated[
+        bool, Option("--detector", help="Train a people detector too, for predict --people.")
+    ] = False,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the finished layers of a training to --out.")
     ] = False,
@@ -107,6 +110,7 @@ def train(
         "components": components,
         "clusters": clusters,
         "bins": bins or None,
+        "detector": detector or None,
     }
     given = {name: value for name, value in options.items() if value is not None}
     if retrain and not keep:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.skeleton import Skeleton
 from .pairs import Pairs, distances
 
 Figures = dict[str, float | None]
@@ -38,13 +39,9 @@ def pck(pairs: Pairs) -> Figures:
 
 def pcp(pairs: Pairs, loose: bool = False) -> Figures:
     """The share of parts whose two ends lie within half the part's length: each, or if `loose` on average."""
-    excess = {}
-    for part in PARTS:
-        labels, predictions = (_sticks(pairs, points, part) for points in (pairs.labels, pairs.predictions))
-        ends = distances(labels, predictions)
-        length = np.linalg.norm(labels[:, 0] - labels[:, 1], axis=-1)
-        excess[part] = (ends.mean(1) if loose else ends.max(1)) - length / 2
-
+    excess = {
+        part: part_excess(pairs.skeleton, pairs.labels, pairs.predictions, part, loose) for part in PARTS
+    }
     groups = {"": PARTS, "_limbs": tuple(LIMBS)} | {f"_{part}": (part,) for part in PARTS}
     figures = {
         key: percent_within(np.concatenate([excess[part] for part in parts]), 0)
@@ -53,6 +50,19 @@ def pcp(pairs: Pairs, loose: bool = False) -> Figures:
     if _is_never_predicted(pairs, "head_top"):
         figures |= {"": None, "_head": None}
     return {("loose_pcp" if loose else "pcp") + key: value for key, value in figures.items()}
+
+
+def part_excess(
+    skeleton: Skeleton,
+    labels: NDArray[np.float64],
+    guesses: NDArray[np.float64],
+    part: str,
+    loose: bool = False,
+) -> NDArray[np.float64]:
+    """For each of the part's sticks, by how much its ends miss half its length. NaN where unlabelled."""
+    true, guessed = _sticks(skeleton, labels, part), _sticks(skeleton, guesses, part)
+    ends = distances(true, guessed)
+    return (ends.mean(1) if loose else ends.max(1)) - np.linalg.norm(true[:, 0] - true[:, 1], axis=-1) / 2
 
 
 def accuracy_curves(pairs: Pairs) -> dict[str, list[float]]:
@@ -79,11 +89,11 @@ def _is_never_predicted(pairs: Pairs, name: str) -> bool:
     return labelled and not pairs.ever_predicted[pairs.skeleton.joints.index(name)]
 
 
-def _sticks(pairs: Pairs, points: NDArray[np.float64], part: str) -> NDArray[np.float64]:
+def _sticks(skeleton: Skeleton, points: NDArray[np.float64], part: str) -> NDArray[np.float64]:
     """(sticks, 2 ends, 2): one a photo for the head and the torso, two for a limb."""
 
     def at(name: str) -> NDArray[np.float64]:
-        joints = pairs.skeleton.joints
+        joints = skeleton.joints
         return points[:, joints.index(name)] if name in joints else np.full((len(points), 2), np.nan)
 
     if part == "head":

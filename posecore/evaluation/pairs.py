@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..data.files import absolute
 from ..data.labels import LabelledPhoto
-from ..data.pose import match_joints, upper_body
+from ..data.pose import Points, match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
@@ -54,6 +54,13 @@ def can_be_scored(photo: LabelledPhoto, skeleton: Skeleton) -> bool:
     return bool(photo.accepted) and upper_body(photo.accepted[0].points, skeleton) > 0
 
 
+def with_same_sides(label: Points, prediction: Points, skeleton: Skeleton) -> tuple[Points, Points]:
+    """Both observer-centric, unless either lacks part of its torso."""
+    if np.isnan(upper_body(label, skeleton) + upper_body(prediction, skeleton)):
+        return label, prediction
+    return facing_camera(label, skeleton), facing_camera(prediction, skeleton)
+
+
 def make_pairs(
     photos: Sequence[LabelledPhoto],
     skeleton: Skeleton,
@@ -67,9 +74,7 @@ def make_pairs(
         if found and found.poses:
             best = max(found.poses, key=lambda pose: pose.score or 0)
             predictions[index] = match_joints(best.points, predicted_skeleton, skeleton)
-        if not np.isnan(upper_body(predictions[index], skeleton)):
-            labels[index] = facing_camera(labels[index], skeleton)
-            predictions[index] = facing_camera(predictions[index], skeleton)
+        labels[index], predictions[index] = with_same_sides(labels[index], predictions[index], skeleton)
     return Pairs(skeleton, [photo.path for photo in photos], labels, predictions)
 
 

@@ -40,12 +40,16 @@ class Recipe:
     clusters: int | None = None
     bins: bool | None = None
     """For the paper's preset: orientation bins instead of offset clusters."""
+    detector: bool | None = None
+    """Train a people detector too. A model without one uses its base's."""
 
     def __post_init__(self) -> None:
         if isinstance(self.preset, str) and self.preset not in PRESET_NAMES:
             raise PoseError(f"There is no preset {self.preset!r}; choose from {', '.join(PRESET_NAMES)}.")
         if self.bins and not self.is_paper:
             raise PoseError("Only the paper preset can use orientation bins.")
+        if self.detector and self.is_paper:
+            raise PoseError("The paper preset reads one person a photo, and takes no detector.")
         for name, (low, high) in (PAPER_LIMITS if self.is_paper else LIMITS).items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise PoseError(

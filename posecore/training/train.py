@@ -12,6 +12,7 @@ from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
 from ..data.photos import find_photos
 from ..data.skeleton import Skeleton, load_skeleton
+from ..detect.training import fit_detector
 from ..errors import PoseError
 from ..estimator import Estimator
 from ..features.skin import bundled_skin_table
@@ -148,6 +149,7 @@ class _Training:
             settings=record,
             photo_hashes=data.photo_hashes,
             base=base,
+            detector=start.detector if start else None,
         )
 
     def run(self) -> Model:
@@ -156,6 +158,9 @@ class _Training:
             if self.job.checkpoint and not (self.is_stopped or self._is_complete):
                 save_checkpoint(self.model, self.job.sources, self.job.checkpoint)
         if not self.is_stopped:
+            if self.job.recipe.detector:
+                detector = fit_detector(self.stages.data, seed=self.job.recipe.seed, progress=self.progress)
+                self.model = replace(self.model, detector=detector)
             self._set_threshold()
         return validated(self.model, self.held, self.is_stopped, self.progress)
 
