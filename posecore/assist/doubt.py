@@ -8,6 +8,7 @@ from ..data.pose import Pose
 from ..data.sides import swap_order
 from ..paper.reading import PaperReading
 from ..results import Estimate
+from ..structure.frame import OUTSIDE
 from ..structure.solver import joint_marginals
 
 _TEMPERATURE = 8.0
@@ -40,6 +41,8 @@ def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] |
         np.linalg.norm(reading.view.to_photo(problem.places.astype(float)) - reading.points[:, None], axis=2)
         / size
     )
+    if problem.frame is not None:
+        apart[:, OUTSIDE] = np.inf
     near = (marginals * np.exp(-np.square(apart / _RIGHT) / 2)).sum(axis=1)
     log_odds = _OWN * problem.unaries[np.arange(len(near)), reading.chosen] + _MARGINAL * _log_odds(near)
     # No two people put a hip in the same place, however sharp its map.

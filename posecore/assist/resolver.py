@@ -30,6 +30,15 @@ _SAME_PERSON = 0.5
 """In upper bodies: the median distance of the joints."""
 
 
+def _linked(skeleton: Skeleton, moved: Joints, seed: Joints) -> Joints:
+    """The moved joints that limbs and twins join to `seed`. A jump elsewhere would go unnoticed."""
+    reached, links = seed.copy(), np.array([*skeleton.edges, *enumerate(skeleton.mirror)])
+    links = links[(moved | seed)[links].all(axis=1)]
+    for _ in range(moved.sum()):
+        reached[links[reached[links].any(axis=1)]] = True
+    return reached
+
+
 class Resolver:
     """For one person. Making it reads the photo around them, so the pose may be any model's, of any age."""
 
@@ -112,5 +121,6 @@ class Resolver:
         places = np.where((solution.chosen == TWIN)[:, None], new[list(model.skeleton.mirror)], places)
         changed = (solution.chosen != STAY) & (solution.cells != self._before[1].cells).any(axis=1)
         changed &= np.linalg.norm(places - new, axis=1) > _LEAST_JUMP * self._upper_body
+        changed &= _linked(model.skeleton, changed | (pinned & (new != old).any(axis=1)), sources == joint)
         jumps[sources[changed]] = places[changed]
         return jumps
