@@ -19,6 +19,7 @@ from .layers.map_layer import MapLayer
 from .layers.sweep import apply_layer
 from .model import Model
 from .parallel import available, parallel_map, slices
+from .structure.frame import frame_of
 from .structure.problem import Problem
 
 Grid = NDArray[np.float32]
@@ -106,7 +107,7 @@ def read_view(
     stack, window = sides.stack, sides.windows[0]
     write_maps(stack, window, grids[-1])
     scores = grids[-1] + evidence(view) if evidence else grids[-1]
-    problem = Problem(model.mixture, scores, frame=pyramid.frame_in(view))
+    problem = Problem(model.mixture, scores, frame=frame_of(pyramid, view, grids[-1]))
     if limbs := model.limbs:
         pairs = problem.likely_pairs(_PAIRS)
         edges, ends = pairs[0], problem.ends(pairs)

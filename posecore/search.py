@@ -13,6 +13,7 @@ from .features.views import Coordinates, Pyramid, View
 from .layers.sweep import apply_layer
 from .model import Model
 from .parallel import parallel_map
+from .structure.frame import frame_of
 from .structure.problem import Problem
 
 SMALLEST_UPPER_BODY = 10.0
@@ -58,7 +59,8 @@ def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) ->
         write_channels(stack, window, pyramid.render(view), model.skin)
         unguessed = base_grid(None, view, joints) if model.base else None
         scores = apply_layer(model.layers[0].rough, stack, window, joints, unguessed)
-        problem = Problem(model.mixture, scores.reshape(*window.grid_shape, -1), frame=pyramid.frame_in(view))
+        grid = scores.reshape(*window.grid_shape, -1)
+        problem = Problem(model.mixture, grid, frame=frame_of(pyramid, view, grid))
         chosen, score = problem.solve()
         return Sighting(
             score / len(chosen) + prominence(size), size, view.to_photo(problem.places_of(chosen))

@@ -46,9 +46,12 @@ class Guess:
     def rises(self, view: View) -> NDArray[np.float32]:
         """(rows, columns, joints): log odds above the prior. In a mirrored view, twins change places."""
         rows, columns = view.grid_shape
-        x, y = view.to_cells(self.points).T / GRID
+        places = view.to_cells(self.points) / GRID
+        # A joint beyond the view shows faintly at its edge, as a network would put it.
+        x, y = inside = np.clip(places, 0, (columns - 1, rows - 1)).T
+        confidences = self.confidences * ~self.outside * (np.abs(places.T - inside).max(axis=0) < 1)
         widths = np.clip(self.errors, _NARROWEST, _WIDEST) * self.upper_body * view.zoom / (CELL * GRID)
-        heights = (_FAINTEST + (_STRONGEST - _FAINTEST) * self.confidences) * ~self.outside
+        heights = _FAINTEST + (_STRONGEST - _FAINTEST) * confidences
         down = heights * np.exp(-np.square((np.arange(rows)[:, None] - y) / widths) / 2)
         across = np.exp(-np.square((np.arange(columns)[:, None] - x) / widths) / 2)
         rises = down[:, None].astype(np.float32) * across.astype(np.float32)

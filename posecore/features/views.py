@@ -98,12 +98,6 @@ class Pyramid:
         self._levels[level] = pixels
         return pixels, 2**level
 
-    def frame_in(self, view: View) -> NDArray[np.float64] | None:
-        """The photo's left, top, right and bottom in a box view's cells; None if it reaches none."""
-        frame = np.sort(view.to_cells(np.array([self.low, self.high])), axis=0).ravel()
-        gaps = (frame - (0, 0, view.shape[1], view.shape[0])) * (-1, -1, 1, 1)
-        return np.where(gaps < 2 * GRID, frame, (-1e6, -1e6, 1e6, 1e6)) if gaps.min() < 2 * GRID else None
-
     def render(self, view: View) -> Bytes:
         """The view's pixels. Beyond the photo, its edge repeats, unless it has another `border`."""
         source, factor = self.level_for(view.zoom)

@@ -1,37 +1,94 @@
 """Joints beyond the photo's edge.
 
 A joint's last candidate stands for every place out there. Seen from a neighbour inside, it scores as the best
-offset that crosses the edge, so a knee can be outside only if its hip is within a thigh of the edge.
+offset that crosses the edge, so a knee can be outside only if its hip is within a thigh of the edge. The
+layers learn to mark a joint's map where its limb leaves the view, and that is the evidence for it.
 """
+
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..features.stack import GRID
+from ..features.views import Pyramid, View
 from ..kernel import kernel
 from ..simd import load_half, maximum, store
 from .mixture import COMPONENTS, TABLE_RADIUS, Mixture
 from .solver import Floats, Indices
 
-Frame = NDArray[np.float64]
-"""Left, top, right and bottom in cells. A side that is out of the view's sight is infinitely far."""
 OUTSIDE = -1
 """The candidate's index."""
-_STAYING_OUT = -0.3
-"""The spatial score of a limb with both ends outside."""
+_EXIT_WEIGHT, _EVEN_EXIT, _SURE_EXIT = 4.0, -1.5, 0.0
+"""Of the log odds that a limb leaves the photo; where they neither help nor hurt; and the most they count."""
+_SEEN_WEIGHT, _EVEN_SEEN, _SURE_SEEN = 3.0, -1.0, 0.0
+_SLOPE, _CLEARED = 3, -8.0
+"""The lines of the grid that the mark of an exit covers, and the log odds that take its place."""
+_FAR = 1e6
+_OUTWARDS = np.array([-1, -1, 1, 1])
 _CLEARANCE = 1.0
 """Cells. A joint nearer than this to the edge is still found by the maps."""
 
 
+class Frame(NamedTuple):
+    sides: NDArray[np.float64]
+    """The photo's left, top, right and bottom in cells. One that the view doesn't reach is far away."""
+    exits: Floats
+    """For each joint, the best log odds along those sides."""
+
+
+def frame_of(pyramid: Pyramid, view: View, grid: Floats) -> Frame | None:
+    """None if a box view reaches none of the photo's edges. grid: its last layer's scores."""
+    sides = np.sort(view.to_cells(np.array([pyramid.low, pyramid.high])), axis=0).ravel()
+    reached = (sides - (0, 0, view.shape[1], view.shape[0])) * _OUTWARDS < 2 * GRID
+    edges = [lines[0] for lines in compress(_from_each_side(grid), reached)]
+    return (
+        Frame(np.where(reached, sides, _FAR * _OUTWARDS), np.concatenate(edges).max(axis=0))
+        if edges
+        else None
+    )
+
+
+def without_exits(grid: Floats, frame: Frame) -> Floats:
+    """The grid without the slopes that rise to the photo's edge: those mark where a limb leaves."""
+    cleared = grid.copy()
+    for (lines, own), side in zip(
+        zip(_from_each_side(grid), _from_each_side(cleared)), frame.sides, strict=True
+    ):
+        if abs(side) < _FAR and len(lines) > 2 * _SLOPE:
+            is_falling = np.logical_and.accumulate(lines[: _SLOPE - 1] > lines[1:_SLOPE])
+            own[0], own[1:_SLOPE] = _CLEARED, np.where(is_falling, _CLEARED, own[1:_SLOPE])
+    return cleared
+
+
+def _from_each_side(grid: Floats) -> tuple[Floats, ...]:
+    """The grid's lines as seen from the left, top, right and bottom."""
+    columns = grid.swapaxes(0, 1)
+    return columns, grid, columns[::-1], grid[::-1]
+
+
 def write_outside_priors(
-    mixture: Mixture, places: Floats, frame: Frame, weight: float, priors: Floats
+    mixture: Mixture, places: Floats, unaries: Floats, frame: Frame, weight: float, priors: Floats
 ) -> None:
-    _write(mixture.edges, mixture.beyond, mixture.steps, places, frame, weight, priors)
-    priors[:, OUTSIDE, OUTSIDE] = weight * _STAYING_OUT
+    _write(mixture.edges, mixture.beyond, mixture.steps, places, frame.sides, weight, priors)
+    priors[:, OUTSIDE, OUTSIDE] = 0
+    parents, children = _EXIT_WEIGHT * np.minimum(frame.exits[mixture.edges.T] - _EVEN_EXIT, _SURE_EXIT)
+    # With no limb to score, the end in view must vouch for itself.
+    seen = _SEEN_WEIGHT * np.minimum(unaries[mixture.edges.T, :OUTSIDE] - _EVEN_SEEN, _SURE_SEEN)
+    priors[:, OUTSIDE, :OUTSIDE] += (parents[:, None] + seen[1])[..., None]
+    priors[:, :OUTSIDE, OUTSIDE] += (children[:, None] + seen[0])[..., None]
 
 
 @kernel
 def _write(
-    edges: Indices, beyond: Floats, steps: Floats, places: Floats, frame: Frame, weight: float, priors: Floats
+    edges: Indices,
+    beyond: Floats,
+    steps: Floats,
+    places: Floats,
+    sides: NDArray[np.float64],
+    weight: float,
+    priors: Floats,
 ) -> None:
     count, side = places.shape[1], beyond.shape[2]
     for edge in range(len(edges)):
@@ -39,7 +96,7 @@ def _write(
             for inside in range(count - 1):
                 best = load_half(beyond, edge * 4 * side * COMPONENTS)
                 for border in range(4):
-                    gap = frame[border] - places[edges[edge, end], inside, border % 2]
+                    gap = sides[border] - places[edges[edge, end], inside, border % 2]
                     gap += _CLEARANCE if border >= 2 else -_CLEARANCE
                     # From the child, the offset runs the other way.
                     towards, entry = (border + 2 * end) % 4, (1 - 2 * end) * gap / steps[edge] + TABLE_RADIUS
@@ -48,6 +105,19 @@ def _write(
                     best = maximum(best, value) if border else value
                 one, other = (count - 1, inside) if end else (inside, count - 1)
                 store(priors, ((edge * count + one) * count + other) * COMPONENTS, best * weight)
+
+
+def exits(pose: NDArray[np.float64], edges: Indices, shape: tuple[int, int]) -> NDArray[np.float64]:
+    """For each limb that leaves a view of this shape, a pose of only its outer joint, at the edge."""
+    last = (shape[1] - 1, shape[0] - 1)
+    overshoot = pose - np.clip(pose, 0, last)
+    distances, both_ways = np.abs(overshoot).sum(axis=1), np.concatenate([edges, edges[:, ::-1]])
+    inner, outer = both_ways[(distances[both_ways[:, 0]] == 0) & (distances[both_ways[:, 1]] > 0)].T
+    limbs = pose[outer] - pose[inner]
+    shares = np.divide(overshoot[outer], limbs, out=np.zeros_like(limbs), where=limbs != 0).max(axis=1)
+    poses = np.full((len(outer), *pose.shape), np.nan)
+    poses[np.arange(len(outer)), outer] = pose[outer] - limbs * shares[:, None]
+    return poses
 
 
 def continued(

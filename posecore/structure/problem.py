@@ -1,17 +1,20 @@
 """One view's pictorial-structure problem: candidates, their scores, and the best pose through them."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .candidates import IMPOSSIBLE, Candidates, find_candidates
-from .frame import OUTSIDE, Frame, continued, write_outside_priors
+from .frame import OUTSIDE, Frame, continued, without_exits, write_outside_priors
 from .mixture import Mixture
 from .solver import Floats, Indices, best_pose, pair_marginals, pair_priors
 
 _PRIOR_WEIGHT, _LIMB_WEIGHT = 3.0, 5.0
 """Beside 1 for a joint's log odds."""
-_OUTSIDE_JOINT, _LEAVING_LIMB, _OUTSIDE_LIMB = -3.5, -1.0, -0.9
-"""The log odds that stand in for what can't be seen."""
+_ROUNDS = 2
+_OUTSIDE_COST = 2.0
+"""How much less a joint outside the photo scores than the mean of those in view."""
 
 
 class Problem:
@@ -27,17 +30,19 @@ class Problem:
         frame: the photo's edges. Each joint's last candidate then gives way to OUTSIDE.
         """
         self.mixture, self.frame = mixture, frame
-        self.places, self.unaries = (
-            source if isinstance(source, Candidates) else find_candidates(source, len(mixture.skeleton))
-        )
+        if not isinstance(source, Candidates):
+            source = find_candidates(without_exits(source, frame) if frame else source, len(mixture.skeleton))
+        self.places, self.unaries = source
+        self._may_leave = self.unaries[:, OUTSIDE] > IMPOSSIBLE
         self.priors = pair_priors(mixture, self.places, prior_weight)
         self.limbs = np.zeros(self.priors.shape[:3], np.float32)
         if frame is not None:
-            self.unaries[:, OUTSIDE] = _OUTSIDE_JOINT
-            write_outside_priors(mixture, self.places, frame, prior_weight, self.priors)
+            write_outside_priors(mixture, self.places, self.unaries, frame, prior_weight, self.priors)
 
     def likely_pairs(self, count: int) -> tuple[Indices, Indices, Indices]:
         """The `count` pairs of each edge on the best poses, as (edge, parent's, child's candidate)."""
+        if self.frame is not None:
+            self.solve()
         marginals = pair_marginals(self.mixture.edges, self.unaries, self.priors, self.limbs)
         if self.frame is not None:
             marginals[:, OUTSIDE] = marginals[:, :, OUTSIDE] = -np.inf
@@ -55,11 +60,23 @@ class Problem:
         self.limbs.fill(IMPOSSIBLE)
         self.limbs[pairs] = scores * _LIMB_WEIGHT
         if self.frame is not None:
-            self.limbs[:, OUTSIDE] = self.limbs[:, :, OUTSIDE] = _LEAVING_LIMB * _LIMB_WEIGHT
-            self.limbs[:, OUTSIDE, OUTSIDE] = _OUTSIDE_LIMB * _LIMB_WEIGHT
+            self.limbs[:, OUTSIDE] = self.limbs[:, :, OUTSIDE] = 0
 
     def solve(self) -> tuple[Indices, float]:
-        return best_pose(self.mixture.edges, self.unaries, self.priors, self.limbs)
+        solve = partial(best_pose, self.mixture.edges, self.unaries, self.priors, self.limbs)
+        if self.frame is None:
+            return solve()
+        # At a fixed score, being outside would beat every joint of a hard photo, and none of an easy one.
+        self.unaries[:, OUTSIDE] = IMPOSSIBLE
+        chosen, score = solve()
+        level = score / len(chosen)
+        for _ in range(_ROUNDS):
+            self.unaries[self._may_leave, OUTSIDE] = unseen = level - _OUTSIDE_COST
+            chosen, score = solve()
+            if not 0 < (count := int(self.outside(chosen).sum())) < len(chosen):
+                break
+            level = (score - count * unseen) / (len(chosen) - count)
+        return chosen, score
 
     def places_of(self, chosen: Indices) -> NDArray[np.float64]:
         cells, outside = self.places[np.arange(len(chosen)), chosen].astype(np.float64), self.outside(chosen)

@@ -15,12 +15,23 @@ from .screening import Poses
 
 _LARGEST_VIEW = 7.0
 """Upper bodies to a side. A stray label far from its person must not blow up every stack."""
-_CUT = 0.2
-"""The share of views whose edge runs through the person."""
 _UNGUESSED, _ASTRAY = 0.1, 0.04
 """The share of views that a base is withheld from, and of its joints that are moved far."""
 _GUESS_NOISE, _ASTRAY_BY = 0.02, 0.3
 """In upper bodies."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """A piece of another photo in front of the person, as a table or a passer-by would be."""
+
+    source: Bytes
+    outline: NDArray[np.int32]
+    """In the view's pixels."""
+
+    def draw_on(self, pixels: Bytes) -> None:
+        mask = cv2.fillConvexPoly(np.zeros(pixels.shape[:2], np.uint8), self.outline, 1)
+        cv2.copyTo(cv2.resize(self.source, pixels.shape[1::-1]), mask, pixels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +43,16 @@ class Example:
     colours: NDArray[np.float64]
     """(3, 4): an affine change of RGB."""
     guess: Guess | None = None
+    cover: Cover | None = None
+    blur: float = 0.0
 
     def render(self) -> Bytes:
-        return np.asarray(cv2.transform(self.pixels.render(self.view), self.colours))
+        pixels = self.pixels.render(self.view)
+        if self.cover:
+            self.cover.draw_on(pixels)
+        if self.blur:
+            cv2.GaussianBlur(pixels, (5, 5), self.blur, pixels)
+        return np.asarray(cv2.transform(pixels, self.colours))
 
 
 def random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
@@ -54,6 +72,16 @@ def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     stretch = np.eye(2) + rng.normal(0, 0.05, (2, 2))
     return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
+
+
+def _random_cover(data: TrainingSet, view: View, unit: float, rng: np.random.Generator) -> Cover:
+    if data.backgrounds:
+        source = data.backgrounds[rng.integers(len(data.backgrounds))].photo
+    else:  # A strip from the side, since the middle would show joints without their labels.
+        photo = data.people[rng.integers(len(data.people))].pixels.photo
+        source = photo[:, : photo.shape[1] // 5 + 1]
+    centre, sides = rng.random(2) * view.shape[::-1] * CELL, rng.uniform(0.5, 1.7, 2) * unit * CELL
+    return Cover(source, cv2.boxPoints((centre.tolist(), sides.tolist(), rng.normal(0, 25))).astype(np.int32))
 
 
 def _random_guess(person: Person, rng: np.random.Generator) -> Guess | None:
@@ -85,8 +113,10 @@ def _cut(low: Coordinates, high: Coordinates, unit: float, rng: np.random.Genera
     return corners
 
 
-def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.random.Generator) -> Example:
-    unit = view_size / CELL
+def view_of_person(
+    data: TrainingSet, person: Person, settings: Settings, rng: np.random.Generator
+) -> Example:
+    unit = settings.upper_body / CELL
     matrix = _random_matrix(unit / person.size, rng) @ QUARTER_TURNS[person.turns]
     poses = person.poses @ matrix.T
     if np.linalg.det(matrix) < 0:
@@ -95,10 +125,18 @@ def view_of_person(data: TrainingSet, person: Person, view_size: float, rng: np.
     first, last = bounds(person.pixels, matrix)
     low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
     high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
-    if rng.random() < _CUT:
+    if rng.random() < settings.cut_views:
         low, high = _cut(low, high, unit, rng)
     view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
-    return Example(person.pixels, view, poses + view.shift, random_colours(rng), _random_guess(person, rng))
+    return Example(
+        person.pixels,
+        view,
+        poses + view.shift,
+        random_colours(rng),
+        _random_guess(person, rng),
+        _random_cover(data, view, unit, rng) if rng.random() < settings.spoilt_views else None,
+        rng.uniform(0.5, 1.3) if rng.random() < settings.spoilt_views / 2 else 0.0,
+    )
 
 
 def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator) -> Example:
@@ -137,6 +175,6 @@ def draw_examples(
     shares = np.cumsum(data.rarity[order] ** settings.rare_poses)
     marks = (np.arange(count - empty) + rng.random()) / (count - empty)
     chosen = order[np.searchsorted(shares / shares[-1], marks)]
-    return [view_of_person(data, data.people[index], view_size, rng) for index in chosen] + [
+    return [view_of_person(data, data.people[index], settings, rng) for index in chosen] + [
         view_of_nobody(data, view_size, rng) for _ in range(empty)
     ]

@@ -29,6 +29,7 @@ from ..layers.map_layer import MapLayer, cascade_floors
 from ..layers.offsets import OFFSET_UNIT
 from ..layers.sweep import apply_layers
 from ..parallel import parallel_map
+from ..structure.frame import exits
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem
 from .augment import Example
@@ -69,10 +70,14 @@ def _map_targets(poses: Poses, rows: int, columns: int, lanes: int, spread: floa
 class Sampler:
     """Makes a round's samples from its examples, given the `layers` trained so far."""
 
-    joints: int
+    edges: NDArray[np.int64]
     skin: Bytes
     layers: Sequence[MapLayer]
     has_base: bool
+
+    @property
+    def joints(self) -> int:
+        return len(self.edges) + 1
 
     def _allocate(self, examples: Sequence[Example]) -> tuple[Bytes, list[Window]]:
         banks = banks_with_maps(self.joints) if self.layers or self.has_base else IMAGE_BANKS
@@ -102,8 +107,11 @@ class Sampler:
         def sample(index: int) -> tuple[NDArray[np.int64], Scores, Scores, NDArray[np.float32]]:
             example, window = examples[index], windows[index]
             scores = self._apply(layers, example, stack, window)
+            poses = np.concatenate(
+                [example.poses, *(exits(own, self.edges, example.view.shape) for own in example.poses[:1])]
+            )
             targets = _map_targets(
-                np.ascontiguousarray(example.poses), *window.grid_shape, scores.shape[1], _JOINT_SPREAD
+                np.ascontiguousarray(poses), *window.grid_shape, scores.shape[1], _JOINT_SPREAD
             )
             sizes = importance(LOGISTIC, scores, targets) * _alive(scores, floor)
             kept, weights = draw_important(sizes, _ALWAYS_KEPT, phases[index])

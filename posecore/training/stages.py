@@ -45,7 +45,7 @@ class Stages:
         return bool(self.data.people[0].guesses)
 
     def _sampler(self, layers: Sequence[MapLayer]) -> Sampler:
-        return Sampler(len(self.data.skeleton), self.skin, layers, self._has_base)
+        return Sampler(np.array(self.data.skeleton.edges), self.skin, layers, self._has_base)
 
     def _probes(self, image: Sequence[tuple[float, int]], maps: Sequence[tuple[float, int]] = ()) -> Probes:
         """From a (share, reach in cells) for each image bank and each kind of map."""
