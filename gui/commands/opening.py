@@ -14,7 +14,7 @@ from posecore.data.opening import Opened, open_labels
 from posecore.data.photos import PHOTO_SUFFIXES, is_photo
 from posecore.errors import PoseError
 from posecore.progress import Progress
-from posecore.training.shelf import MODEL_SUFFIX
+from posecore.training.shelf import MODEL_SUFFIXES
 
 from .. import places
 from ..assistant import Assistant
@@ -52,14 +52,14 @@ class Opening:
             self.open(path)
 
     def choose_model(self) -> None:
-        kinds = {"Models": (MODEL_SUFFIX,)}
+        kinds = {"Models and networks": MODEL_SUFFIXES}
         if path := prompts.file_to_open(self._window, "Open a model", self._session.folder, kinds):
             self._models.choose(path)
 
     def open(self, path: Path, name: str | None = None) -> None:
         """Open whatever `path` is. A single photo is estimated at once."""
         path = absolute(path)
-        if path.suffix.lower() == MODEL_SUFFIX:
+        if path.suffix.lower() in MODEL_SUFFIXES:
             self._models.choose(path)
         else:
             self._open(lambda: path, name)

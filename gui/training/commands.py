@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 
 from ..commands.command import Command
+from .bases import MoveNet
 from .compare import Comparison
 from .dialog import TrainDialog
+from .learner import Learner
 from .panel import MODELS, TrainingPanel
 from .trainer import Trainer
 
@@ -20,6 +22,8 @@ class Training:
     def __init__(self, window: "Window") -> None:
         self._window, self._session, self._models = window, window.session, window.models
         self.trainer = Trainer(window.session, window.assistant, window.models, lambda: window.curtain.busy)
+        self.learner = Learner(window.session, window.assistant.engine, window.models, self.trainer)
+        self.movenet = MoveNet(window.session)
         self.dialog: TrainDialog | None = None
         self.comparison: Comparison | None = None
 
@@ -53,6 +57,7 @@ class Training:
                 enabled=lambda: trainer.is_training,
                 short="Cancel",
             ),
+            Command("learn", "Learn as I label", self.learner.toggle, checked=lambda: self.learner.is_on),
             Command(
                 "models",
                 "This folder's models",
@@ -67,6 +72,7 @@ class Training:
                 enabled=lambda: session.editor and len(models.entries) > 1,
                 short="Compare…",
             ),
+            Command("movenet", "Use MoveNet…", self._use_movenet),
         ]
 
     def add_dock(self) -> None:
@@ -82,7 +88,7 @@ class Training:
         self._session.opened.connect(self._show_if_needed, Qt.ConnectionType.QueuedConnection)
 
     def stop(self) -> None:
-        for job in (self.trainer, self.comparison, self._models):
+        for job in (self.learner, self.movenet, self.trainer, self.comparison, self._models):
             if job:
                 job.stop()
 
@@ -91,10 +97,15 @@ class Training:
             self.dock.show()
 
     def _ask(self) -> None:
-        self.dialog = self.dialog or TrainDialog(self._window, self._session, self.trainer, self._models)
+        self.dialog = self.dialog or TrainDialog(
+            self._window, self._session, self.trainer, self._models, self.movenet
+        )
         self.dialog.ask()
         # While the user reads the dialog, so that pressing Train has little left to do.
         QTimer.singleShot(_CURVES_DELAY_MS, self.panel, self.panel.make_curves)
+
+    def _use_movenet(self) -> None:
+        self.movenet.get(self._window, self._models.choose, self._session.report)
 
     def _list_models(self) -> None:
         self._window.assistant.engine.warm_up()

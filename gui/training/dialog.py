@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -31,6 +32,7 @@ from posecore.training.timing import in_words
 from ..panels import prompts
 from ..panels.widgets import column, configured, label, plain_tip, row
 from ..session import Session
+from .bases import BaseChoice, MoveNet
 from .models import Models
 from .request import THIS_FOLDER, Plan, Planner, Request
 from .trainer import Trainer, usual_pace
@@ -67,10 +69,13 @@ THREE_LAYERS = len(LAYERS) - 1
 class TrainDialog(QDialog):
     """It lives as long as the window, so the next training starts from the last one's choices."""
 
-    def __init__(self, parent: QWidget, session: Session, trainer: Trainer, models: Models) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, trainer: Trainer, models: Models, movenet: MoveNet
+    ) -> None:
         super().__init__(parent)
         configured(self, windowTitle="Train a model", modal=True)
         self.plan: Plan | None = None
+        self._window = parent
         self._session, self._trainer, self._models = session, trainer, models
         self._planner: Planner | None = None
         self._request: Request | None = None
@@ -81,6 +86,7 @@ class TrainDialog(QDialog):
         for name in PRESET_NAMES:
             self.preset.addItem(name.capitalize(), name)
         self.preset.setCurrentIndex(self.preset.findData(Recipe().preset))
+        self.base = BaseChoice(session, movenet)
         self.layers.addItems([text for text, _, _ in LAYERS[:THREE_LAYERS]])
         self.scheduler = configured(QLineEdit(), placeholderText="This computer, or tcp://HOST:8786")
         self.scheduler.setToolTip(
@@ -125,6 +131,7 @@ class TrainDialog(QDialog):
         self.sources.itemChanged.connect(self._replan)
         for box in (self.preset, self.layers):
             box.currentIndexChanged.connect(self._replan)
+        self.base.chosen.connect(self._replan)
         for spin_box in (self.validation, *self.advanced.values()):
             spin_box.valueChanged.connect(self._replan)
         self.finished.connect(self._finish)
@@ -134,7 +141,23 @@ class TrainDialog(QDialog):
             self.layers.setItemText(index, text.format(model_name(self._models.in_use)))
         self._planner = self._trainer.planner()
         self._replan()
+        self.adjustSize()
+        self._centre()
         self.show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """It grows with its text and sections, and must not grow off a small screen."""
+        super().resizeEvent(event)
+        if self.isVisible() and not self.screen().availableGeometry().contains(self.frameGeometry()):
+            self._centre()
+
+    def _centre(self) -> None:
+        """An explicit place, so that it depends on no window manager."""
+        frame, screen = self.frameGeometry(), self.screen().availableGeometry()
+        frame.moveCenter(self._window.frameGeometry().center())
+        if not screen.contains(frame):
+            frame.moveCenter(screen.center())
+        self.move(frame.topLeft())
 
     def add_source(self, path: Path) -> None:
         if path == self._session.folder:
@@ -179,6 +202,7 @@ class TrainDialog(QDialog):
         fields.addRow("", row(self.add_file, self.add_folder, None))
         fields.addRow("&Preset", self.preset)
         fields.addRow("&Layers", self.layers)
+        fields.addRow("B&ase", self.base)
         fields.addRow("&Validation", self.validation)
         fields.addRow("&Scheduler", self.scheduler)
         return fields
@@ -222,11 +246,18 @@ class TrainDialog(QDialog):
         ticked = (item for item in self._items() if item.checkState() == Qt.CheckState.Checked)
         sources = tuple(item.data(Qt.ItemDataRole.UserRole) for item in ticked)
         scheduler = self.scheduler.text().strip() if self._is_paper else ""
-        return Request(sources, recipe, retrain, self._models.in_use, scheduler or None)
+        base = None if self._is_paper or retrain else self.base.value
+        return Request(sources, recipe, retrain, self._models.in_use, scheduler or None, base)
 
     def _replan(self) -> None:
         if self._planner:
             self._request = request = self._read_fields()
+            self.base.overrule(
+                "None" if self._is_paper else "That of the kept layers" if request.retrain else ""
+            )
+            if self.base.isEnabled() and self.base.is_fetching:
+                self._show(request, None, "Fetching MoveNet…")
+                return
             self._show(request, None, "Reading the labels…")
             self._trainer.prepare(
                 partial(self._planner.plan, request),

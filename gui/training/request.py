@@ -28,6 +28,8 @@ class Request:
     kept: Path | None = None
     """The model to retrain on. None is the bundled one."""
     scheduler: str | None = None
+    base: Path | str | None = None
+    """As for `Job.standing_on`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,14 @@ class Planner:
         from posecore.model_file import load_model  # Late, like the others: they bring in numba.
 
         job = self._job(request)
-        return self._plan(job.keeping(load_model(request.kept), request.retrain) if request.retrain else job)
+        if request.retrain:
+            return self._plan(job.keeping(load_model(request.kept), request.retrain))
+        plan = self._plan(job.standing_on(request.base))
+        if request.base is None and not (plan.job.base or request.recipe.is_paper):
+            plan.notes.insert(
+                0, "The bundled model has none of these joints, so training starts from nothing."
+            )
+        return plan
 
     def resume(self) -> Plan:
         from posecore.training.checkpoint import load_checkpoint
@@ -83,13 +92,14 @@ class Planner:
 
     def _labels(self, source: Path) -> LabelSet:
         if source not in self._read:
-            self._read[source] = self._own_labels() if source == THIS_FOLDER else read_labels(source)
+            self._read[source] = own_labels(self._document) if source == THIS_FOLDER else read_labels(source)
         return self._read[source]
 
-    def _own_labels(self) -> LabelSet:
-        labels, store = self._document.labels(suggestions=False), self._document.store
-        missing = {store.path(name) for name in store.missing}
-        photos = [photo for photo in labels.photos if photo.path not in missing]
-        if left_out := len(labels.photos) - len(photos):
-            labels.notes.append(f"Left out {counted(left_out, 'missing photo')}.")
-        return replace(labels, photos=photos)
+
+def own_labels(document: Document) -> LabelSet:
+    labels, store = document.labels(suggestions=False), document.store
+    missing = {store.path(name) for name in store.missing}
+    photos = [photo for photo in labels.photos if photo.path not in missing]
+    if left_out := len(labels.photos) - len(photos):
+        labels.notes.append(f"Left out {counted(left_out, 'missing photo')}.")
+    return replace(labels, photos=photos)

@@ -9,7 +9,8 @@ from typing import cast
 from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
 
 from posecore.training.messages import Compiling, Failed, Finished, Growth, Progressed
-from posecore.training.process import TrainingProcess
+from posecore.training.process import BackgroundProcess
+from posecore.training.tasks import train_and_describe
 from posecore.training.timing import Countdown
 
 from ..assistant import Assistant
@@ -39,7 +40,7 @@ class Trainer(QObject):
     ) -> None:
         """is_blocked: whether a job is changing the labels, so that no view may read them."""
         super().__init__(session)
-        self.process: TrainingProcess | None = None
+        self.process: BackgroundProcess | None = None
         self.countdown: Countdown | None = None
         self.status = ""
         self.is_stopping = False
@@ -74,19 +75,20 @@ class Trainer(QObject):
         if self.is_training:
             return
         self._plan, self._out, self.is_stopping = plan, plan.shelf.new_path(), False
-        self.process = TrainingProcess(plan.job, self._out, partial(self._told.emit, plan))
+        task = partial(train_and_describe, plan.job, self._out)
+        self.process = BackgroundProcess(task, partial(self._told.emit, plan))
         self.countdown = Countdown(plan.forecast, usual_pace())
         self._engine.warm_up()
         if not self._session.display.view.has_maps:
             self._session.display.set("view", View.SIDE_BY_SIDE)
         self.started.emit()
-        self._say("Starting")
+        self.say("Starting")
 
     def stop_and_keep(self) -> None:
         if self.process:
             self.is_stopping = True
             self.process.stop_and_keep()
-            self._say("Stopping after these eight trees")
+            self.say("Stopping after these eight trees")
 
     def cancel(self) -> None:
         if self.process:
@@ -99,7 +101,7 @@ class Trainer(QObject):
         self._live.stop()
         self._worker.stop()
 
-    def _say(self, status: str) -> None:
+    def say(self, status: str) -> None:
         self.status = status
         self.changed.emit()
 
@@ -120,10 +122,10 @@ class Trainer(QObject):
             case Progressed(stage, done, total):
                 self.countdown.report(stage, done, total)
                 if not self.is_stopping:
-                    self._say(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
+                    self.say(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
             case Compiling():
                 self.countdown.skip()
-                self._say("First training: compiling for this processor")
+                self.say("First training: compiling for this processor")
             case Growth():
                 self._live.show(message.model)
                 self.grown.emit(message)
@@ -131,7 +133,8 @@ class Trainer(QObject):
                 if plan.job.scheduler is None:
                     QSettings().setValue("training_pace", self.countdown.pace)
                 self._adopt(plan.folder, validation)
-            case Failed(cause):
+            case Failed(cause, lacked_memory):
+                cause += " Fewer views a round need less." * lacked_memory
                 self._end("Training failed.")
                 saved = " Resume goes on from its finished layers." if self._is_resumable(plan) else ""
                 self._session.report(
@@ -155,4 +158,4 @@ class Trainer(QObject):
         self.is_stopping = False
         self._live.show(None)
         self._models.refresh()
-        self._say(status)
+        self.say(status)

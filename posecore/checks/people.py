@@ -21,7 +21,7 @@ LISTED = -5.0
 """The log odds from which a finding is worth a look."""
 _MOST_FINDINGS = 3
 _IMPOSSIBLE_STRETCH = 5.0
-_STRANGER_AGREEMENT, _STRANGER_CONFIDENCE, _STRANGER_LOG_ODDS = 0.25, 0.6, -1.0
+_STRANGER_AGREEMENT, _STRANGER_CONFIDENCE, _STRANGER_LOG_ODDS = 0.45, 0.6, -1.0
 _SQUARE_ON, _TWIST_SLOPE = 0.8, 10.0
 """Of the usual width: shoulders and hips this wide cannot face opposite ways."""
 

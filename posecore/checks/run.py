@@ -96,12 +96,12 @@ def _readable(
 
 
 def _duplicates(labels: LabelSet, looks: Sequence[_Look]) -> Iterator[Finding]:
-    """The one to keep is that which is held out, or else the one that took most work."""
+    """The one to keep is that which is held out, or took most work, or has no "copy" added to its name."""
 
-    def worth(index: int) -> tuple[bool, bool, int]:
+    def worth(index: int) -> tuple[bool, bool, int, int]:
         photo = labels.photos[index]
         stated = sum(int((pose.labelled & (pose.origins != Origin.ACCEPTED)).sum()) for pose in photo.poses)
-        return photo.split == "test", photo.split == "validation", stated
+        return photo.split == "test", photo.split == "validation", stated, -len(photo.path.name)
 
     order = sorted(range(len(looks)), key=worth, reverse=True)
     for pair in find_copies([looks[index].thumbnail for index in order]):

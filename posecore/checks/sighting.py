@@ -54,7 +54,8 @@ def sight_people(
         score, confidences = reading.confidences(model.even_score)
         maps = estimator.report(pyramid, reading).layers[-1]
         left, top = np.add(maps.origin, 0.5) / zoom - 0.5
-        pose = Pose((reading.points + 0.5) / zoom - 0.5, score=score, confidences=confidences)
+        found = np.where(reading.outside[:, None], np.nan, reading.points)
+        pose = Pose((found + 0.5) / zoom - 0.5, score=score, confidences=confidences)
         return Sighting(pose.take(lanes), Maps(maps.values, (left, top), maps.step / zoom), lanes)
 
     return [sight(points, size) for points, size in zip(poses, sizes, strict=True)]

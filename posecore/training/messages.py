@@ -1,4 +1,4 @@
-"""What a training's process tells the one that started it, over a pipe that only those two hold."""
+"""What a background process tells the one that started it, over a pipe that only those two hold."""
 
 import pickle
 from dataclasses import dataclass, fields, is_dataclass
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ..model import Model
 
 STOP = b"s"
-"""The one thing that is said the other way, after the job: stop and keep."""
+"""The one thing that is said the other way, after the task: stop and keep."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,13 @@ class Compiling:
 
 @dataclass(frozen=True)
 class Finished:
-    """The model is in its file."""
-
-    validation: str
+    result: Any
 
 
 @dataclass(frozen=True)
 class Failed:
     message: str
+    lacked_memory: bool = False
 
 
 class _FieldsOnly(pickle.Pickler):

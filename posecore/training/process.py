@@ -1,4 +1,4 @@
-"""Starts a training in a process of its own, and relays what it says."""
+"""Starts a training, or another long task, in a process of its own, and relays what it says."""
 
 import os
 import pickle
@@ -9,21 +9,17 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .messages import STOP, Failed, Finished, send
-
-if TYPE_CHECKING:
-    from .job import Job
+from .tasks import Task
 
 _LOWEST_PRIORITY = 19
 
 
-class TrainingProcess:
+class BackgroundProcess:
     """`tell` is called on another thread. Unless cancelled, its last message is Finished or Failed."""
 
-    def __init__(self, job: "Job", out: Path, tell: Callable[[object], None]) -> None:
+    def __init__(self, task: Task, tell: Callable[[object], None]) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (the relay closes it)
         self._process = subprocess.Popen(
             # -P: a module in the working folder must not stand in for one of ours.
@@ -37,12 +33,12 @@ class TrainingProcess:
         if sys.platform != "win32":  # From here, since its imports would already compete with the window.
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
-        self._has_job = self._wants_stop = self._is_cancelled = False
-        self._relay = threading.Thread(target=self._run, args=(job, out, tell), name="training", daemon=True)
+        self._has_task = self._wants_stop = self._is_cancelled = False
+        self._relay = threading.Thread(target=self._run, args=(task, tell), name="training", daemon=True)
         self._relay.start()
 
     def stop_and_keep(self) -> None:
-        """Finish with the eight trees under way."""
+        """Have a training finish with the eight trees under way."""
         self._wants_stop = True
         self._pass_on_stop()
 
@@ -54,33 +50,33 @@ class TrainingProcess:
 
     def _pass_on_stop(self) -> None:
         assert self._process.stdin
-        if self._wants_stop and self._has_job:
+        if self._wants_stop and self._has_task:
             with suppress(OSError, ValueError):  # It has just ended.
                 self._process.stdin.write(STOP)
                 self._process.stdin.flush()
 
-    def _run(self, job: "Job", out: Path, tell: Callable[[object], None]) -> None:
+    def _run(self, task: Task, tell: Callable[[object], None]) -> None:
         process, message = self._process, None
         assert process.stdin and process.stdout
         with self._errors:
             # Leaving `process` closes the pipes, which ends the worker if nothing else has.
             with suppress(OSError, EOFError, pickle.UnpicklingError), process:
-                send((job, out), process.stdin)
-                self._has_job = True
+                send(task, process.stdin)
+                self._has_task = True
                 self._pass_on_stop()
                 while not isinstance(message := pickle.load(process.stdout), Finished | Failed):
                     if not self._is_cancelled:
                         tell(message)
-            last = message if isinstance(message, Finished | Failed) else Failed(self._cause_of_death())
+            last = message if isinstance(message, Finished | Failed) else self._death()
         if not self._is_cancelled:
             tell(last)
 
-    def _cause_of_death(self) -> str:
+    def _death(self) -> Failed:
         code = self._process.wait()
         if code < 0 and -code == signal.SIGKILL:
-            return "Its process was killed, as happens when memory runs out. Fewer views a round need less."
+            return Failed("Its process was killed, as happens when memory runs out.", lacked_memory=True)
         if code < 0:
-            return f"Its process was ended: {signal.strsignal(-code)}."
+            return Failed(f"Its process was ended: {signal.strsignal(-code)}.")
         self._errors.seek(0)
         last_lines = self._errors.read().decode(errors="replace").splitlines()[-1:]
-        return " ".join([f"Its process ended with status {code}.", *last_lines])
+        return Failed(" ".join([f"Its process ended with status {code}.", *last_lines]))

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 SHELF_NAME = "posestudio-models"
 MODEL_SUFFIX = ".posemodel"
+MODEL_SUFFIXES = (MODEL_SUFFIX, ".onnx")
+"""A network serves as a model too."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Shelf:
             store = writable_store(folder)
         self.place = self._own if store.parent == folder else store.with_suffix(".models")
         self.checkpoint = self.place / "training.unfinished"
+        self.learnt = self.place / f"learnt-as-you-label{MODEL_SUFFIX}"
+        """Each better model that is learnt during labelling takes the last one's place."""
 
     def models(self) -> list[Path]:
         """Newest first."""
@@ -79,13 +83,23 @@ def _forests(model: "Model") -> list[str]:
     """From the trees themselves, which is right for kept and half-grown layers too."""
     from ..forest.trees import GROUP
 
+    if model.network:
+        return ["a pretrained network"]
     forests = [joints[0] for joints in model.paper.by_unary.values()] if model.paper else []
     shapes = [forest.tests.shape for forest in forests or [layer.forest for layer in model.layers]]
     depths = dict.fromkeys(str((nodes // GROUP).bit_length() - 1) for _, nodes, _ in shapes)
     return [
         " + ".join(str(groups * GROUP) for groups, _, _ in shapes) + " trees",
         f"depth {'/'.join(depths)}",
+        *([f"on {_base_name(model.base.model)}"] if model.base else []),
     ]
+
+
+def _base_name(base: "Model") -> str:
+    """A forest base is a copy, whose file's name is not kept."""
+    if base.network:
+        return base.network.name
+    return f"a model of {counted(len(base.photo_hashes), 'photo')}"
 
 
 def _choices(record: dict) -> list[str]:

@@ -20,6 +20,7 @@ _GROWING, _REFITTING = 0.0005, 0.00016
 _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
 # The paper's preset, for each view, joint, tree and level: to grow it, and to run an earlier tree for it.
 _A_PAPER_LEVEL, _A_PAPER_MAP, _A_PAPER_PERSON = 2.4e-5, 1e-6, 0.1
+_A_GUESS = 0.04
 _STRUCTURE = 0.7
 _SERIAL_SHARE = 0.1
 _PHOTOS_WEIGHED = 20
@@ -48,14 +49,23 @@ def forecast(job: "Job") -> Forecast:
     core = _SERIAL_SHARE + (1 - _SERIAL_SHARE) / cores()
     reading = core * len(photos) * (_A_PHOTO + _A_BYTE * sizes / len(weighed))
     stages = {"Checking photos": reading / 2} | ({"Finding near-duplicates": reading / 2} if share else {})
-    stages |= {"Reading photos": reading, "Structure": _STRUCTURE}
+    stages["Reading photos"] = reading
     learners = round(people * (1 - share))
+    if _has_base(job):
+        from .basing import ASKING, guesses_a_person  # Late: it brings in numba.
+
+        stages[ASKING] = core * learners * guesses_a_person(learners) * _A_GUESS
+    stages["Structure"] = _STRUCTURE
     forests = _paper_seconds(job, learners) if job.recipe.is_paper else _boosted_seconds(job, learners)
     stages |= {stage: core * seconds for stage, seconds in forests.items()}
     if share:
-        a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON
+        a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON + _has_base(job) * _A_GUESS
         stages["Validating"] = core * people * share * a_person
     return Forecast(people, stages)
+
+
+def _has_base(job: "Job") -> bool:
+    return bool(job.start.base if job.start else job.base)
 
 
 def _paper_seconds(job: "Job", people: int) -> dict[str, float]:
@@ -72,7 +82,7 @@ def _paper_seconds(job: "Job", people: int) -> dict[str, float]:
 def _boosted_seconds(job: "Job", people: int) -> dict[str, float]:
     settings, start, stages = job.settings(people), job.start, {}
     for index in range(len(start.layers) if start else 0, len(settings.layers)):
-        costs = _LATER_LAYER if index else _FIRST_LAYER
+        costs = _LATER_LAYER if index or _has_base(job) else _FIRST_LAYER
         stages[f"Layer {index + 1}"] = _forest_seconds(settings.layers[index], settings.upper_body, *costs)
     if not (start and start.limbs):
         stages["Limbs"] = _forest_seconds(settings.limbs, settings.upper_body, *_LIMBS)

@@ -1,15 +1,15 @@
-"""The process that trains: a job comes in on stdin, and messages go out on stdout."""
+"""The background process: a task comes in on stdin, and messages go out on stdout."""
 
 import os
 import pickle
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from ..errors import PoseError
-from .messages import STOP, Compiling, Failed, Finished, Growth, Progressed, send
+from .messages import STOP, Compiling, Failed, Finished, send
+from .tasks import Line
 
 
 def _give_way() -> None:
@@ -27,19 +27,13 @@ def _listen(orders: IO[bytes], stop: threading.Event) -> None:
 def _work(orders: IO[bytes], replies: IO[bytes]) -> Finished:
     from numba.core import event
 
-    from .train import describe_validation, train_to_file
-
-    job, out = pickle.load(orders)
+    task = pickle.load(orders)
     stop, speaking = threading.Event(), threading.Lock()
     threading.Thread(target=_listen, args=(orders, stop), daemon=True).start()
 
     def tell(message: object) -> None:
         with speaking:
             send(message, replies)
-
-    def observe(growth: Growth) -> bool:
-        tell(growth)
-        return stop.is_set()
 
     class Herald(event.Listener):
         def on_start(self, started: event.Event) -> None:
@@ -48,15 +42,8 @@ def _work(orders: IO[bytes], replies: IO[bytes]) -> Finished:
         def on_end(self, ended: event.Event) -> None:
             pass
 
-    notes: list[str] = []
-    job = replace(job, note=notes.append)
     with event.install_listener("numba:compile", Herald()):
-        model = train_to_file(job, out, lambda *progress: tell(Progressed(*progress)), observe)
-    return Finished(" ".join([describe_validation(model.settings), *_abridged(notes)]).strip())
-
-
-def _abridged(notes: list[str]) -> list[str]:
-    return notes if len(notes) <= 2 else [notes[0], f"(And {len(notes) - 2} more.)", notes[-1]]
+        return Finished(task(progress=Line(tell, stop)))
 
 
 def main() -> None:
@@ -70,7 +57,7 @@ def main() -> None:
     except PoseError as error:
         send(Failed(str(error)), replies)
     except MemoryError:
-        send(Failed("It ran out of memory. Fewer views a round need less."), replies)
+        send(Failed("It ran out of memory.", lacked_memory=True), replies)
     except Exception as error:
         send(Failed(f"Unexpected error: {type(error).__name__}: {error}"), replies)
     os._exit(0)  # An orderly exit could wait for the pipe that the listener holds.

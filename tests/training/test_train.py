@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,9 +17,10 @@ from posecore.settings import PRESETS
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
 from posecore.training.messages import Growth, send
-from posecore.training.process import TrainingProcess
+from posecore.training.process import BackgroundProcess
 from posecore.training.recipe import Recipe
 from posecore.training.shelf import Shelf, read_entry
+from posecore.training.tasks import train_and_describe
 from posecore.training.timing import Countdown, Forecast, forecast
 from posecore.training.train import train_to_file
 
@@ -113,7 +115,8 @@ def test_the_command_retrains_the_structure_alone(demo_labels, model, saved, tmp
 
 @pytest.mark.skipif(os.name != "posix", reason="reads a POSIX priority")
 def test_a_training_process_has_the_lowest_priority_from_its_start(labels, tmp_path):
-    process = TrainingProcess(Job([labels], Recipe(**BRIEF)), tmp_path / "out", lambda message: None)
+    task = partial(train_and_describe, Job([labels], Recipe(**BRIEF)), tmp_path / "out")
+    process = BackgroundProcess(task, lambda message: None)
     try:
         assert os.getpriority(os.PRIO_PROCESS, process.pid) == 19
     finally:
@@ -123,7 +126,8 @@ def test_a_training_process_has_the_lowest_priority_from_its_start(labels, tmp_p
 def test_a_worker_ends_when_its_parent_does(labels, tmp_path):
     command = [sys.executable, "-m", "posecore.training.worker"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
-        send((Job([labels], Recipe(**BRIEF | {"trees": 1024})), tmp_path / "out"), worker.stdin)
+        job = Job([labels], Recipe(**BRIEF | {"trees": 1024}))
+        send(partial(train_and_describe, job, tmp_path / "out"), worker.stdin)
         while not isinstance(pickle.load(worker.stdout), Growth):
             pass
         worker.communicate()  # Closes its stdin, as the death of a window does.

@@ -1,0 +1,1 @@
+"""Check my labels: the list of probable mistakes, and their fixes."""

@@ -1,0 +1,46 @@
+"""What a background process can be given to do. Each takes its `Line` as `progress`."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .messages import Growth, Progressed
+
+if TYPE_CHECKING:
+    from .job import Job
+
+Task = Callable[..., object]
+"""It must pickle, and so must its result."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """From a task to whoever started it."""
+
+    tell: Callable[[object], None]
+    stop: threading.Event
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        self.tell(Progressed(stage, done, total))
+
+    def observe(self, growth: Growth) -> bool:
+        self.tell(growth)
+        return self.stop.is_set()
+
+
+def train_and_describe(job: "Job", out: Path, progress: Line) -> str:
+    from .train import describe_validation, train_to_file
+
+    notes: list[str] = []
+    model = train_to_file(replace(job, note=notes.append), out, progress, progress.observe)
+    shown = notes if len(notes) <= 2 else [notes[0], f"(And {len(notes) - 2} more.)", notes[-1]]
+    return " ".join([describe_validation(model.settings), *shown]).strip()
+
+
+def fetch_network(progress: Line) -> Path:
+    """In a process, a download that hangs can be ended."""
+    from ..bases.shelf import fetch_movenet
+
+    return fetch_movenet()
