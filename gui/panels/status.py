@@ -46,6 +46,8 @@ class StatusBar(QStatusBar):
             parts = [f"{session.row + 1:,} / {len(session.names):,}", session.editor.name]
         if picture := session.pictures.current:
             parts.append("{} × {}".format(*picture.size))  # noqa: RUF001
+        if session.editor and session.editor.photo.synthetic_from:
+            parts.append("synthetic")
         self._place.setText("    ".join(parts))
 
     def _show_saving(self) -> None:

@@ -36,7 +36,7 @@ class PersonPage(QWidget):
             modes.addButton(mode)
         self.keep.setChecked(True)
         size = slider("Brush size", 2, 30, partial(setattr, self.brush, "radius"))
-        size.setValue(6)
+        size.setValue(self.brush.radius)
 
         side = column(self.side, label("← Camera", "quiet"), spacing=0)
         depths = column(
@@ -46,7 +46,7 @@ class PersonPage(QWidget):
             label("Brush", "heading"),
             row(self.keep, self.remove, None, spacing=2),
             size,
-            label("The right button does the opposite. The wheel zooms.", "quiet", wrap=True),
+            label("Right button: opposite\nWheel: zoom", "quiet"),
             row(self.reset_mask, None),
             None,
         )

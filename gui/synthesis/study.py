@@ -25,7 +25,9 @@ SHOWN_SIDE = 1200
 """The person's longer side in the cut-out's view, at most."""
 MARGIN = 0.2
 """Metres round the body."""
-SAMPLES = 12
+SAMPLES = 10
+TORSO_COLOUR = (190, 192, 202)
+"""Shows on a light theme and on a dark one."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def study(request: Request) -> Study:
 
 
 def _colours(request: Request) -> Pixels:
-    colours = np.array([SIDE_SHADES["centre"][0]] * len(JOINTS), np.uint8)
+    colours = np.array([TORSO_COLOUR] * len(JOINTS), np.uint8)
     for order, bone in enumerate(CHOOSABLE):
         colours[bone] = SIDE_SHADES[joint_side(request.shown_name(bone))][order % 2]
     return colours

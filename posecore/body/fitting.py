@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..data.pose import ABSENT, Pose
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
+from .bank import PoseBank, bundled_bank
 from .figure import Figure
 from .kinematics import Body, solve
 from .lifting import Lifter
@@ -33,8 +34,8 @@ from .rig import (
 MIN_JOINTS = 8
 MIN_EXTENT = 16
 """Pixels that the labelled joints must span."""
-MAX_MISS = 0.07
-"""Metres between the labels and the fitted joints, on average."""
+MAX_COST = 80.0
+"""LSP's labels cost up to 60, and the same labels with a stray or shuffled joint over 80."""
 CHOOSABLE = [joint for limb in LIMBS.values() for joint in limb[1:]]
 """The joints whose depth a label may state."""
 _Y_DOWN = np.array([1, -1])
@@ -96,31 +97,29 @@ class Fit:
         return tuple(name for name in whole if not self.overlaps[name])
 
 
-def fit_body(pose: Pose, skeleton: Skeleton) -> Fit:
-    """Raises Unfittable."""
+def fit_body(pose: Pose, skeleton: Skeleton, bank: PoseBank | None = None) -> Fit:
+    """Raises Unfittable. `bank` settles depth instead of the bundled one; its clips must have y up."""
     found = [skeleton.find(_LABEL_NAMES.get(name, name)) for name in MARKERS]
     label = pose.take(np.array([ABSENT if index is None else index for index in found]))
     _check(label)
     targets, depths = label.points * _Y_DOWN, np.zeros(len(JOINTS), np.int8)
-    lifter = Lifter(targets[: len(JOINTS)])
+    lifter = Lifter(targets[: len(JOINTS)], bank or bundled_bank())
     solved = [(solve(targets, guess, depths), guess) for guess in lifter.guesses()]
     body, guess = min(solved, key=lambda pair: pair[0].cost)
+    if not body.cost < MAX_COST:
+        raise Unfittable("no human pose fits the joints; check them, and their left and right")
     depths[CHOOSABLE] = label.depths[CHOOSABLE]
     if depths.any():  # Only now, so that flipping a limb does not turn the torso round.
         body = solve(targets, lifter.with_limbs(guess, depths), depths)
     misses = label.points - _in_photo(body, body_model().markers(body.shape, body.angles, body.root))
-    if not np.nanmean(np.linalg.norm(misses, axis=1)) < MAX_MISS * body.scale:
-        raise Unfittable("no human pose fits the joints; check them, and their left and right")
     return Fit(body, _corrections(misses), (label.labelled & ~label.occluded)[: len(JOINTS)])
 
 
 def _check(label: Pose) -> None:
     if label.crowd:
         raise Unfittable("it is a crowd, not one person")
-    if missing := [
-        JOINTS[joint].replace("_", " ") for joint in SHOULDERS + HIPS if not label.labelled[joint]
-    ]:
-        raise Unfittable(f"the torso is not labelled: it has no {' or '.join(missing)}")
+    if not label.labelled[SHOULDERS + HIPS].all():
+        raise Unfittable("both shoulders and both hips must be labelled")
     points = label.points[LIMB_JOINTS][label.labelled[LIMB_JOINTS]]
     if len(points) < MIN_JOINTS:
         raise Unfittable(

@@ -4,12 +4,12 @@ The camera is far away. Its axes: x to the right, y up, z towards the viewer.
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .bank import Singles, bundled_bank
+from .bank import PoseBank, Singles
 from .rig import LIMB_JOINTS, LIMBS, Floats, frame, rotation
 
 YAWS = np.linspace(0, 2 * np.pi, 16, endpoint=False, dtype=np.float32)
@@ -37,10 +37,10 @@ class Guess:
 
 
 class Lifter:
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, bank: PoseBank) -> None:
         """points: (joints, 2) with y up, NaN where unlabelled."""
-        self._points = points
-        self._misfits, self._similarities = _match(points[LIMB_JOINTS])
+        self._points, self._bank = points, bank
+        self._misfits, self._similarities = _match(points[LIMB_JOINTS], bank)
         self._misfits /= 0.4 * self._misfits.min() + 0.002
 
     def guesses(self) -> list[Guess]:
@@ -50,23 +50,23 @@ class Lifter:
         weights = _shares(self._misfits[yaws, poses])
         similarities = self._similarities[yaws, poses]
         roll, yaw = np.outer(np.angle(similarities), (0, 0, 1)), np.outer(YAWS[yaws], (0, 1, 0))
-        roots = rotation(roll) @ rotation(yaw) @ _upright()[0][poses]
+        roots = rotation(roll) @ rotation(yaw) @ _upright(self._bank)[0][poses]
         alike = roots.reshape(-1, 9) @ roots.reshape(-1, 9).T > 1 + 2 * np.cos(SAME_TURN)
         guesses: list[Guess] = []
         while len(guesses) < MAX_GUESSES and weights.sum() > 0.05:
             group = weights * alike[(alike @ weights).argmax()]
             weights, share = weights - group, group.sum()
             left, _, right = np.linalg.svd(np.tensordot(group, roots, 1))
-            angles = np.tensordot(group / share, bundled_bank().angles[poses], 1)
+            angles = np.tensordot(group / share, self._bank.angles[poses], 1)
             guess = Guess(angles, left @ right, group @ np.abs(similarities) / share, -np.log(share))
             guesses.append(self.with_limbs(guess, np.zeros(len(angles), np.int8)))
         return guesses
 
     def with_limbs(self, guess: Guess, depths: NDArray[np.int8]) -> Guess:
         """Choose each limb by itself, so that the bank need not hold the whole pose."""
-        bank, angles = bundled_bank(), guess.angles.copy()
+        bank, angles = self._bank, guess.angles.copy()
         whole = WHOLE_POSE_SAY * self._misfits.min(0)
-        for limb, bones in zip(LIMBS.values(), _limb_bones(), strict=True):
+        for limb, bones in zip(LIMBS.values(), _limb_bones(bank), strict=True):
             moving = list(limb[1:])
             seen = guess.root.astype(np.float32) @ bones
             wanted = np.diff(self._points[list(limb)], axis=0)[..., None] / guess.scale
@@ -84,11 +84,11 @@ def _shares(costs: Floats | Singles) -> Floats:
     return weights / weights.sum()
 
 
-def _match(points: Floats) -> tuple[Singles, NDArray[np.complex64]]:
+def _match(points: Floats, bank: PoseBank) -> tuple[Singles, NDArray[np.complex64]]:
     """For each yaw and pose: the share of the points' spread unexplained, and the best roll and scale."""
     labelled = ~np.isnan(points[:, 0])
     label = (points[labelled] - points[labelled].mean(0)).astype(np.float32)
-    x, y, z = places = _upright()[1][:, labelled]
+    x, y, z = places = _upright(bank)[1][:, labelled]
     places -= places.mean(1, keepdims=True)
     cos, sin = np.cos(YAWS)[:, None], np.sin(YAWS)[:, None]
     # Points are complex numbers, so that a product both turns and scales.
@@ -102,17 +102,16 @@ def _match(points: Floats) -> tuple[Singles, NDArray[np.complex64]]:
     return misfits, products / spreads
 
 
-@cache
-def _upright() -> tuple[Singles, Singles]:
+@lru_cache(1)
+def _upright(bank: PoseBank) -> tuple[Singles, Singles]:
     """What stands each pose up as it was captured, and its limbs' joints then, as (3, joints, poses)."""
-    bank = bundled_bank()
     ups = bank.ups.astype(float)
     left = np.where(np.abs(ups[:, :1]) < 0.9, (1.0, 0, 0), (0, 0, 1.0))
     turns = (frame(ups, left)[..., [1, 0, 2]] * (1, 1, -1)).astype(np.float32)
     return turns.mT, (bank.joints[:, LIMB_JOINTS] @ turns).T.copy()
 
 
-@cache
-def _limb_bones() -> Singles:
+@lru_cache(1)
+def _limb_bones(bank: PoseBank) -> Singles:
     """(limbs, upper and lower, 3, poses)."""
-    return np.diff(bundled_bank().joints[:, list(LIMBS.values())], axis=2).transpose(1, 2, 3, 0).copy()
+    return np.diff(bank.joints[:, list(LIMBS.values())], axis=2).transpose(1, 2, 3, 0).copy()

@@ -11,8 +11,8 @@ import numpy as np
 from ...data.files import read_text
 from ..rig import Floats, rotation, turned
 
-MAX_BYTES = 128 << 20
-"""About twenty minutes at 120 frames a second."""
+MAX_BYTES = 64 << 20
+"""About ten minutes at 120 frames a second."""
 MAX_BONES = 1000
 MAX_DEPTH = 64
 MAX_NUMBER = 1e9
