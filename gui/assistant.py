@@ -50,6 +50,11 @@ class Assistant(QObject):
         return self._live or self._estimate
 
     @property
+    def model(self) -> "Model | None":
+        """The one whose maps are shown."""
+        return self.live_model or self.engine.model
+
+    @property
     def is_waiting(self) -> bool:
         return self._is_wanted
 

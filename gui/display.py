@@ -6,6 +6,9 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from posecore.overlay import DEFAULT_OPACITY
 
+BASE_LAYER = -1
+"""A base's maps come before layer 1's, which is layer 0 here."""
+
 
 class View(StrEnum):
     PHOTO = "Photo"
@@ -14,6 +17,7 @@ class View(StrEnum):
     SKELETON = "Skeleton"
     SIDE_BY_SIDE = "Side by side"
     INSPECT = "Inspect"
+    BASE = "Base"
 
     @property
     def panes(self) -> tuple["View", ...]:
@@ -21,7 +25,7 @@ class View(StrEnum):
 
     @property
     def layer(self) -> int | None:
-        return {View.LAYER_1: 0, View.LAYER_2: 1}.get(self)
+        return {View.BASE: BASE_LAYER, View.LAYER_1: 0, View.LAYER_2: 1}.get(self)
 
     @property
     def has_maps(self) -> bool:

@@ -25,6 +25,7 @@ class Canvas(QWidget):
         self.inspector_pane = InspectorPane(inspector)
         self.panes = {
             View.PHOTO: Pane(),
+            View.BASE: Pane(),
             View.LAYER_1: Pane(),
             View.LAYER_2: Pane(),
             View.SKELETON: self.label_pane,
@@ -67,8 +68,16 @@ class Canvas(QWidget):
         return self._heats[view][1]
 
     @property
+    def shown(self) -> tuple[View, ...]:
+        """Side by side, a base's maps go first, and a network alone has no others."""
+        view, model = self._session.display.view, self._assistant.model
+        if view is View.SIDE_BY_SIDE and model and model.has_base_maps:
+            return (View.BASE, *view.panes) if model.layers else (View.BASE, View.SKELETON)
+        return view.panes
+
+    @property
     def _first_pane(self) -> Pane:
-        return self.panes[self._session.display.view.panes[0]]
+        return self.panes[self.shown[0]]
 
     def _link(self, source: Pane, *_: object) -> None:
         # The target, not the range: each pane then fits it to its own shape, now or when it is shown.
@@ -85,7 +94,7 @@ class Canvas(QWidget):
             self.inspector_pane.release()
         self.label_pane.comparison = self._assistant.comparison
         for view, pane in self.panes.items():
-            is_shown = view in display.view.panes
+            is_shown = view in self.shown
             pane.setVisible(is_shown)
             pane.look = None
             if is_shown:
@@ -133,7 +142,20 @@ class Canvas(QWidget):
         if view is View.INSPECT and estimate and editor.joint is not None:
             is_known = estimate.skeleton.find(editor.skeleton.joints[editor.joint]) is not None
             return "" if is_known else f"The model has no {editor.joint_title}"
-        if estimate and self._assistant.live_model and (view.layer or 0) >= len(estimate.layers):
+        if estimate and view is View.BASE and not estimate.has_base:
+            return "This model stands on no base"
+        if (
+            estimate
+            and estimate.has_base
+            and len(estimate.layers) == 1
+            and view in (View.LAYER_1, View.LAYER_2)
+        ):
+            return "A network alone has no layers. Its maps are under Base (7)"
+        if (
+            estimate
+            and self._assistant.live_model
+            and (view.layer or 0) + estimate.has_base >= len(estimate.layers)
+        ):
             return f"{view} is not trained yet"
         paper = self._assistant.engine.model and self._assistant.engine.model.paper
         if estimate and paper and paper.layers > (view.layer or 0) >= len(estimate.layers):

@@ -125,7 +125,7 @@ class Exchange:
         name = store.name_of(path)
         if path.exists() and (path.samefile(picture.path) or (name and editor.document.get(name).poses)):
             raise PoseError(f"{path}: is one of the photos being labelled; choose another name")
-        panes = [(view, self._canvas.heat(view)) for view in display.view.panes]
+        panes = [(view, self._canvas.heat(view)) for view in self._canvas.shown]
         people = [pose.points for pose in editor.people]
 
         def job(_: Progress) -> None:

@@ -270,7 +270,13 @@ def _view(window: "Window") -> Menu:
 
     def view(number: int, shown: View) -> Command:
         run = partial(display.set, "view", shown)
-        return Command(shown.name.lower(), shown, run, (str(number),), checked=lambda: display.view is shown)
+        command = Command(
+            shown.name.lower(), shown, run, (str(number),), checked=lambda: display.view is shown
+        )
+        return replace(command, enabled=has_base) if shown is View.BASE else command
+
+    def has_base() -> object:
+        return display.view is View.BASE or ((model := window.assistant.model) and model.has_base_maps)
 
     def theme(name: str) -> Command:
         run = partial(choose_theme, name)

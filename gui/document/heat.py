@@ -40,9 +40,9 @@ def model_order(skeleton: Skeleton, editor: Editor) -> Order:
 
 def heat_for(estimate: Estimate, layer: int, editor: Editor) -> Heat | None:
     """The selected joint's map, or with none selected all of them. None if the model has no such map."""
-    skeleton = estimate.skeleton
+    skeleton, layer = estimate.skeleton, layer + estimate.has_base
     channel = None if editor.joint is None else skeleton.find(editor.skeleton.joints[editor.joint])
-    if layer >= len(estimate.layers) or (editor.joint is not None and channel is None):
+    if not 0 <= layer < len(estimate.layers) or (editor.joint is not None and channel is None):
         return None
     order = model_order(skeleton, editor)
     joint = None if channel is None else int(order[channel])

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget
 
 from ..commands.command import Command, Menu
+from ..display import BASE_LAYER
 from .panel import InspectorPanel
 from .state import Inspector, Tab
 
@@ -20,14 +21,17 @@ def inspector_menu(inspector: Inspector) -> Menu:
     command = partial(Command, enabled=lambda: inspector.inspection)
 
     def layer(index: int, key: str) -> Command:
+        is_base = index == BASE_LAYER
         return Command(
             f"inspect_layer_{index + 1}",
-            f"Inspect layer {index + 1}",
+            "Inspect the base" if is_base else f"Inspect layer {index + 1}",
             partial(inspector.set, "wanted_layer", index),
             (key,),
-            enabled=lambda: inspector.inspection and index < len(inspector.inspection.layers),
-            checked=lambda: inspector.layer == index,
-            short=f"L{index + 1}",
+            enabled=lambda: (
+                inspector.inspection and 0 <= index + inspector.has_base < len(inspector.inspection.layers)
+            ),
+            checked=lambda: inspector.layer == index + inspector.has_base,
+            short="Base" if is_base else f"L{index + 1}",
         )
 
     def step(attribute: str) -> None:
@@ -36,6 +40,7 @@ def inspector_menu(inspector: Inspector) -> Menu:
         inspector.set(attribute, choices[(choices.index(present) + 1) % len(choices)])
 
     items = [
+        layer(BASE_LAYER, "'"),
         layer(0, ","),
         layer(1, "."),
         layer(2, ";"),

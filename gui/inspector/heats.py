@@ -43,8 +43,12 @@ class Heats:
         if inspector.shown is Shown.CHANNEL:
             return f"Channel · {inspector.channel_titles[inspector.channel]}"
         if inspector.shown is Shown.CHANGE:
-            has_two = len(inspector.inspection.layers) > 1
-            return f"Layer 1 to layer 2 · {joint}" if has_two else "There is no layer 2 to compare with"
+            names = inspector.inspection.layer_names[max(inspector.layer - 1, 0) :]
+            return (
+                f"{names[0].capitalize()} to {names[1]} · {joint}"
+                if names[1:]
+                else "There is no other layer to compare with"
+            )
         return f"{inspector.layer_title} · {joint}" + (" · votes" if inspector.shown is Shown.VOTES else "")
 
 
@@ -62,7 +66,7 @@ def _heat(
         return Heat.of_confidence(inspection.layers, index, colours, joint)
     if len(inspection.layers) < 2:
         return None
-    maps = inspection.change(1)
+    maps = inspection.change(max(index, 1))
     largest = np.abs(maps.values).argmax(-1)[..., None]
     change = (
         np.take_along_axis(maps.values, largest, -1)[..., 0] if joint is None else maps.values[..., joint]

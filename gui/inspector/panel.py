@@ -46,7 +46,7 @@ class InspectorPanel(QWidget):
         self.channel = Choice(partial(inspector.set, "channel"), "Input channel")
         self.level = Choice(partial(inspector.set, "level"), "Pyramid level")
         self._layers = [
-            button(actions[f"inspect_layer_{number}"], "TextOnly", "framed") for number in (1, 2, 3)
+            button(actions[f"inspect_layer_{number}"], "TextOnly", "framed") for number in range(4)
         ]
         self.tabs = configured(QTabBar(), expanding=True, drawBase=False, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.lead = label(wrap=True)
@@ -95,7 +95,8 @@ class InspectorPanel(QWidget):
         if paper:
             self.unary.offer({name: UNARY_TITLES[name] for name in paper.unaries}, paper.unary)
         has_three = inspection is not None and len(inspection.layers) > 2
-        self._layers[2].setVisible(has_three)
+        self._layers[0].setVisible(inspector.has_base)
+        self._layers[3].setVisible(inspection is not None and len(inspection.layers) - inspector.has_base > 2)
         self.bars[Tab.VALUES].text_width = self._narrow if has_three else self._wide
         self.channel.setVisible(inspector.shown is Shown.CHANNEL)
         self.structure.setVisible(inspector.tab is Tab.STRUCTURE)

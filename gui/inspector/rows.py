@@ -30,7 +30,8 @@ def value_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     if inspector.paper:
         lead += "\nEach map is scaled to peak at 100%."
     layer, style = ("L", ".0%") if len(values) > 2 else ("Layer ", ".1%")  # Three columns are narrow.
-    rows = [Row("Joint", [f"{layer}{number + 1}" for number in range(len(values))], is_heading=True)]
+    names = [name.capitalize().replace("Layer ", layer) for name in inspection.layer_names]
+    rows = [Row("Joint", names, is_heading=True)]
     for joint, row in _joint_rows(inspector):
         own = values[:, joint].tolist()
         rows.append(row(texts=[f"{value:{style}}" for value in own], bars=[(value, FILL) for value in own]))
@@ -41,11 +42,17 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     why = inspector.why
     if inspector.cast and inspector.cast.point is not None:
         return _vote_rows(inspector)
-    if why is None:
+    if inspector.has_base and inspector.layer == 0:
+        return (
+            "The base's maps are another model's work. Why explains the layers that were trained on them.",
+            [],
+        )
+    if why is None or inspector.inspection is None:
         if inspector.point and not inspector.busy:
             return "That point lies outside the part of the photo that was read.", []
         return "Click the photo to see what made a joint's score there, or press Y.", []
     titles, names = inspector.titles, inspector.channel_titles
+    layers = inspector.inspection.layer_names
     largest = max(*map(abs, why.channels.values()), *np.abs(why.joints), 1e-6)
 
     def bar(name: str, value: float, clicked: Callable[[], None] | None = None) -> Row:
@@ -66,7 +73,7 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
         total("usual for this photo", why.usual, "What these trees give to an average point", False),
     ]
     if why.layer:
-        earlier = f"layer {why.layer}"
+        earlier = layers[why.layer - 1].replace("base", "the base")
         rows.append(
             total(f"carried from {earlier}", why.carried, "A share of its score at this point", False)
         )
@@ -78,7 +85,7 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     rows.append(Row("Strongest probes, drawn", is_heading=True, tip="Already counted above"))
     for probe in why.probes:
         rows.append(bar(" against ".join(dict.fromkeys(names[c] for c in probe.channels)), probe.gain))
-    lead = f"{titles[why.joint].capitalize()}: {why.confidence:.1%} in layer {why.layer + 1}"
+    lead = f"{titles[why.joint].capitalize()}: {why.confidence:.1%} in {layers[why.layer]}"
     if why.trees < why.all_trees:
         lead += f"\nGiven up after {why.trees:g} of {why.all_trees} trees"
     return lead, rows
@@ -108,10 +115,16 @@ def structure_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     lead += " (all poses)\n" if structure.component == 0 and not paper else "\n"
     if paper and paper.structure == "none":
         lead = "No structure is in use. This is how one would score the peaks.\n"
+    elif inspector.has_base and not inspector.inspection.model.layers:
+        lead = "The pose is the network's own. This is how a structure would score its maps.\n"
     if (joint := inspector.joint) is None:
         lead += "Select a joint for its candidates"
     else:
-        lead += f"Took candidate {structure.ranks[joint] + 1} of {len(structure.candidates(joint)[1])}"
+        lead += (
+            "Took it to be outside the photo"
+            if inspector.inspection.reading.outside[joint]
+            else f"Took candidate {structure.ranks[joint] + 1} of {len(structure.candidates(joint)[1])}"
+        )
     tip = "Appearance: the joint's map, and the limb's score. Spatial: its offset from its parent."
     rows = [Row("Edge to", list(columns), is_heading=True, tip=tip)]
     parents = {child: parent for parent, child in skeleton.edges}

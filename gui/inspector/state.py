@@ -31,7 +31,7 @@ class Shown(StrEnum):
     CONFIDENCE = "Confidence"
     GRID = "Every joint's map"
     VOTES = "Votes cast"
-    CHANGE = "Change from layer 1"
+    CHANGE = "Change from the layer before"
     CHANNEL = "Input channel"
     PHOTO = "Photo"
 
@@ -81,6 +81,7 @@ class Inspector(QObject):
         self.level: int | None = None
         """Of the pyramid. None is the scale that the estimate settled on."""
         self.wanted_layer = 1
+        """Layer 1 is 0, with or without a base before it."""
         self.has_structure = True
         self.cursor: Point | None = None
         self.point: Point | None = None
@@ -123,14 +124,20 @@ class Inspector(QObject):
         return self.paper is not None and self._assistant.live_model is None
 
     @property
+    def has_base(self) -> bool:
+        return self.inspection is not None and self.inspection.model.has_base_maps
+
+    @property
     def layer_title(self) -> str:
-        return (
-            UNARY_TITLES[self.paper.reading.unaries[self.layer]] if self.paper else f"Layer {self.layer + 1}"
-        )
+        if self.paper:
+            return UNARY_TITLES[self.paper.reading.unaries[self.layer]]
+        return self.inspection.layer_names[self.layer].capitalize() if self.inspection else ""
 
     @property
     def layer(self) -> int:
-        return min(self.wanted_layer, len(self.inspection.layers) - 1) if self.inspection else 0
+        """An index into the inspection's layers, of which a base's maps are the first."""
+        last = len(self.inspection.layers) - 1 if self.inspection else 0
+        return min(max(self.wanted_layer + self.has_base, 0), last)
 
     @property
     def order(self) -> list[int]:
@@ -210,10 +217,7 @@ class Inspector(QObject):
 
     def _work(self, estimate: Estimate) -> None:
         """One job at a time, always for the newest wishes. Until it ends, the last result stays on show."""
-        model, picture = (
-            self._assistant.live_model or self._assistant.engine.model,
-            self._session.pictures.current,
-        )
+        model, picture = self._assistant.model, self._session.pictures.current
         if (
             self._opened != (estimate, self.level)
             and model
@@ -258,7 +262,8 @@ class Inspector(QObject):
             self.why = self._unlisted_joint = None
         if paper and paper.unary != (before and before.model.paper and before.model.paper.unary):
             self.wanted_layer = len(inspection.layers) - 1
-        self.inspection, self.cast, self.why = inspection, None, None if paper else self.why
+        is_alike = not paper and before and before.layer_names == inspection.layer_names
+        self.inspection, self.cast, self.why = inspection, None, self.why if is_alike else None
         if self.shown not in self.kinds_of_map:
             self.shown = Shown.CONFIDENCE
         if self.channel not in inspection.channels:

@@ -19,7 +19,9 @@ NOTICE_LINES = 4
 class ViewBar(QWidget):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
-        self.views = {view: button(actions[view.name.lower()], "TextOnly") for view in View}
+        order = dict.fromkeys((View.PHOTO, View.BASE, *View))
+        self.views = {view: button(actions[view.name.lower()], "TextOnly") for view in order}
+        actions["base"].enabledChanged.connect(self.views[View.BASE].setVisible)
         tools = (button(actions[name]) for name in ("undo", "redo", "fit", "magnifier", "keys"))
         self.estimate = button(actions["estimate"], "TextBesideIcon", "primary")
         self.train = button(actions["train"], "TextOnly", "framed")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..data.formats import read_labels
 from ..data.labels import LabelledPhoto, LabelSet, counted
@@ -15,11 +15,15 @@ from ..results import Estimate
 from .metrics import accuracy_curves, pck, pcp
 from .mistakes import find_mistakes
 from .pairs import Pairs, can_be_scored, make_pairs, match_photos
-from .plots import plot_files, write_plots
+from .people import PeopleEvaluation
+from .plots import PRECISION_PLOT, plot_files, write_plots, write_precision_plot
+from .precision import FEWEST_JOINTS, SMALLEST_BOX, average_precisions, counts, precision_curves
 from .report import WHOLE_MODEL, Evaluation, Stage
 
 if TYPE_CHECKING:
     from ..model import Model
+
+_FLATTERED = "The model learnt from {} of those scored, so these figures flatter it."
 
 
 def evaluate(
@@ -47,8 +51,7 @@ def evaluate(
         cause = f"{name}: nothing to score, as no person has both shoulders and both hips labelled"
         raise PoseError(". ".join([cause, *notes[-1:]]))
     if plots is not None:
-        check_folder(Path(plots))
-        check_not_inputs(plot_files(Path(plots)), (photo.path for photo in truth.photos))
+        _check_plots(Path(plots), plot_files(Path(plots)), truth)
 
     failures: dict[Path, str] = {}
     learnt_from = None
@@ -57,17 +60,11 @@ def evaluate(
         predicted, failures, learnt_from = _run_model(model, photos, upper_body, by_stage, progress)
     else:
         predicted = _label_set(predictions, suggestions=True)
-    # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
-    paths = [photo.path for photo in truth.photos]
-    by_path = dict(zip(paths, match_photos(paths, predicted.photos), strict=True))
-    found = [by_path[photo.path] for photo in photos]
-    if not any(found):
-        raise PoseError(f"the predictions list none of the labelled photos, such as {photos[0].path}")
-
+    found = _predictions_for(photos, truth, predicted)
     pairs = make_pairs(photos, truth.skeleton, found, predicted.skeleton)
     skipped = len(held_out) - len(photos)
     remarks = {
-        "The model learnt from {} of those scored, so these figures flatter it.": learnt_from,
+        _FLATTERED: learnt_from,
         "Skipped {} without a labelled torso.": skipped,
         "Only the first person is scored in {} with several.": sum(len(p.accepted) > 1 for p in photos),
         "No prediction for {}: counted as wrong.": sum(photo is None for photo in found),
@@ -98,6 +95,73 @@ def evaluate(
     return evaluation
 
 
+def evaluate_people(
+    labels: LabelSet | Path | str,
+    model: "Model | Path | str | None" = None,
+    *,
+    predictions: LabelSet | Path | str | None = None,
+    upper_body: float | None = None,
+    min_score: float | None = None,
+    plots: Path | str | None = None,
+    progress: Progress = no_progress,
+) -> PeopleEvaluation:
+    """Like `evaluate`, for everyone in each photo: the average precision of their boxes and parts."""
+    if predictions is not None and (model, upper_body, min_score) != (None, None, None):
+        raise PoseError("predictions are scored as they are: give no model, upper body or score with them")
+    truth = _label_set(labels)
+    notes = list(truth.notes)
+    # A file lists a photo without labels to say that it shows nobody. In a folder, it awaits its turn.
+    is_folder = any(source.suffix == ".sqlite" for source in truth.sources)
+    photos = [photo for photo in _held_out(truth, notes) if photo.accepted or photo.nobody or not is_folder]
+    if not any(counts(pose, truth.skeleton, photo.size) for photo in photos for pose in photo.accepted):
+        name = "the labels" if isinstance(labels, LabelSet) else labels
+        needs = f"a box of {SMALLEST_BOX} px and {FEWEST_JOINTS} of the 12 limb joints labelled"
+        raise PoseError(". ".join([f"{name}: nothing to score, as no person has {needs}", *notes[-1:]]))
+    if plots is not None:
+        _check_plots(Path(plots), [Path(plots, PRECISION_PLOT)], truth)
+
+    failures: dict[Path, str] = {}
+    learnt_from = None
+    if predictions is None:
+        options = {"people": True, "upper_body": upper_body, "min_score": min_score, "progress": progress}
+        predicted, failures, learnt_from = _predict(model, photos, **options)
+    else:
+        predicted = _label_set(predictions, suggestions=True)
+    found = _predictions_for(photos, truth, predicted)
+    people, curves = precision_curves(photos, truth.skeleton, found, predicted.skeleton)
+    remarks = {
+        _FLATTERED: learnt_from,
+        "Took {} without labels to show nobody.": sum(not (p.accepted or p.nobody) for p in photos),
+        "No prediction for {}: their people count as missed.": found.count(None),
+    }
+    notes += [remark.format(counted(count, "photo")) for remark, count in remarks.items() if count]
+    if ignored := sum(len(photo.accepted) for photo in photos) - people:
+        why = f"under {SMALLEST_BOX} px or with under {FEWEST_JOINTS} limb joints"
+        notes.append(f"Ignored {counted(ignored, 'person', 'people')} {why}.")
+    figures = average_precisions(curves)
+    evaluation = PeopleEvaluation(len(photos), people, figures, curves, learnt_from, failures, notes)
+    if plots is not None:
+        write_precision_plot(evaluation, Path(plots))
+    return evaluation
+
+
+def _check_plots(folder: Path, files: list[Path], truth: LabelSet) -> None:
+    check_folder(folder)
+    check_not_inputs(files, (photo.path for photo in truth.photos))
+
+
+def _predictions_for(
+    photos: list[LabelledPhoto], truth: LabelSet, predicted: LabelSet
+) -> list[LabelledPhoto | None]:
+    # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
+    paths = [photo.path for photo in truth.photos]
+    by_path = dict(zip(paths, match_photos(paths, predicted.photos), strict=True))
+    found = [by_path[photo.path] for photo in photos]
+    if not any(found):
+        raise PoseError(f"the predictions list none of the labelled photos, such as {photos[0].path}")
+    return found
+
+
 def _score(pairs: Pairs) -> Stage:
     return Stage(pck(pairs) | pcp(pairs) | pcp(pairs, loose=True), accuracy_curves(pairs))
 
@@ -123,23 +187,27 @@ def _run_model(
     by_stage: dict[str, dict[Path, LabelledPhoto]],
     progress: Progress,
 ) -> tuple[LabelSet, dict[Path, str], int]:
-    """The predictions, the photos that failed, and how many of the rest the model learnt from.
-
-    by_stage: is filled with the predictions of each stage of the model.
-    """
-    # Scoring a file needs no engine.
-    from ..batch import predict
+    """by_stage: is filled with the predictions of each stage of the model."""
     from ..inspection.structure import poses_by_stage
-    from ..model_file import as_model
 
     def keep_stages(path: Path, estimate: Estimate) -> None:
         assert estimate.reading
-        for name, points in poses_by_stage(estimate.reading).items():
+        for name, points in poses_by_stage(estimate.reading, estimate.has_base).items():
             by_stage[name][path] = LabelledPhoto(path, [Pose(points)] if estimate.poses else [])
 
+    return _predict(model, photos, upper_body=upper_body, each=keep_stages, progress=progress)
+
+
+def _predict(
+    model: "Model | Path | str | None", photos: list[LabelledPhoto], **options: Any
+) -> tuple[LabelSet, dict[Path, str], int]:
+    """The predictions, the photos that failed, and how many of the rest the model learnt from."""
+    # Scoring a file needs no engine.
+    from ..batch import predict
+    from ..model_file import as_model
+
     model = as_model(model)
-    paths = [photo.path for photo in photos]
-    predicted = predict(paths, model, upper_body=upper_body, each=keep_stages, progress=progress)
+    predicted = predict([photo.path for photo in photos], model, **options)
     learnt = set(model.photo_hashes)
     return (
         predicted,

@@ -18,7 +18,7 @@ from ..results import Maps
 from ..search import sizes_to_search
 from ..simd import LANES
 from .replay import Replay
-from .structure import Structure
+from .structure import Structure, layer_names
 from .why import IMAGE_CHANNELS, Why, explain
 
 
@@ -31,6 +31,7 @@ class Opened:
         self.model, self.reading, self._photo = model, reading, photo
         view, joints = reading.view, len(model.skeleton)
         self.layers = tuple(view.as_maps(sigmoid(grid[..., :joints])) for grid in reading.grids)
+        self.layer_names = layer_names(len(self.layers), model.has_base_maps)
         self.structure = Structure(reading)
         self.levels = levels
         """The upper body, in pixels, that each level of the search's pyramid looks for."""
@@ -86,16 +87,20 @@ class Inspection(Opened):
         return Inspection(self.model, self._photo, read_view(self.model, pyramid, view, self.reading.guess))
 
     def why(self, point: ArrayLike, layer: int, joint: int | None = None) -> Why | None:
-        """Explain a joint's score near `point`, by default the strongest one's. None off the maps."""
-        if (place := self._grid_point(point)) is None:
+        """Explain a joint's score near `point`, by default the strongest one's. None off the maps.
+
+        layer: an index into `layers`. A base's maps, which no tree of this model made, give None too.
+        """
+        own = layer - self.model.has_base_maps
+        if own < 0 or (place := self._grid_point(point)) is None:
             return None
         skeleton, grid, (row, column) = self.model.skeleton, self.reading.grids[layer], place
         if joint is None:
             joint = int(grid[place][: len(skeleton)].argmax())
         columns = grid.shape[1]
         routes = (
-            self._replays[layer][0].route(row * columns + column, joint),
-            self._replays[layer][1].route(row * columns + columns - 1 - column, skeleton.mirror[joint]),
+            self._replays[own][0].route(row * columns + column, joint),
+            self._replays[own][1].route(row * columns + columns - 1 - column, skeleton.mirror[joint]),
         )
         cell = np.array([column, row], float) * GRID
         return explain(
@@ -105,11 +110,12 @@ class Inspection(Opened):
     @cached_property
     def _replays(self) -> list[list[Replay]]:
         """By layer, on the view and on its mirror image. All at once, so that changing layer is quick."""
-        sides = self._sides
+        sides, grids = self._sides, self.reading.grids
+        inputs = grids if self.model.has_base_maps else (None, *grids)
         return [
             [
                 Replay(layer, sides.stack, sides.windows[side], sides.scores(None, earlier, side))
                 for side in (0, 1)
             ]
-            for layer, earlier in zip(self.model.layers, (None, *self.reading.grids), strict=False)
+            for layer, earlier in zip(self.model.layers, inputs, strict=False)
         ]

@@ -9,6 +9,7 @@ from ..features.views import Coordinates
 from ..paper.reading import PaperReading
 from ..reading import Reading
 from ..structure.candidates import IMPOSSIBLE
+from ..structure.frame import OUTSIDE
 from ..structure.mixture import LOG_WEIGHT, MEAN_X, MEAN_Y, PRECISION_XX, PRECISION_XY, PRECISION_YY, UNUSED
 from ..structure.problem import Problem
 
@@ -51,6 +52,7 @@ class Structure:
         """Places in the photo and their log odds, best first."""
         problem = self._reading.problem
         is_real = problem.unaries[joint] > IMPOSSIBLE
+        is_real[OUTSIDE] &= problem.frame is None
         places = problem.places[joint, is_real].astype(np.float64)
         return self._reading.view.to_photo(places), problem.unaries[joint, is_real]
 
@@ -72,18 +74,22 @@ class Structure:
         return Clusters(self._reading.view.to_photo(outlines), int(fits.argmax()))
 
 
+def layer_names(count: int, has_base: bool) -> list[str]:
+    return ["base"] * has_base + [f"layer {number + 1}" for number in range(count - has_base)]
+
+
 def peaks(reading: Reading, problem: Problem) -> Coordinates:
     """The pose with the structure switched off: each joint at its map's peak."""
     return reading.view.to_photo(problem.places[:, 0].astype(np.float64))
 
 
-def poses_by_stage(reading: Reading) -> dict[str, Coordinates]:
+def poses_by_stage(reading: Reading, has_base: bool = False) -> dict[str, Coordinates]:
     """The pose that each layer gives alone and with the structure, before limb scores and offsets."""
     if isinstance(reading, PaperReading):
         return reading.poses_by_stage()
     poses = {}
-    for number, grid in enumerate(reading.grids, 1):
+    for name, grid in zip(layer_names(len(reading.grids), has_base), reading.grids, strict=True):
         problem = Problem(reading.problem.mixture, grid)
-        poses[f"layer {number}"] = peaks(reading, problem)
-        poses[f"layer {number} + structure"] = reading.view.to_photo(problem.places_of(problem.solve()[0]))
+        poses[name] = peaks(reading, problem)
+        poses[f"{name} + structure"] = reading.view.to_photo(problem.places_of(problem.solve()[0]))
     return poses

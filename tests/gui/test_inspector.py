@@ -146,4 +146,4 @@ def test_a_model_with_one_layer_is_inspected_whether_chosen_or_still_training(in
     inspecting.press("6")
     inspecting.open(tmp_path / "young.posemodel")
     inspecting.press("I", "I")
-    assert pane_of(inspecting).caption == "There is no layer 2 to compare with"
+    assert pane_of(inspecting).caption == "There is no other layer to compare with"
