@@ -1,6 +1,7 @@
 """A page of suggestions at a time, the surest first, to accept together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -20,7 +21,7 @@ from ..theme import icon
 
 ROWS, COLUMNS = 2, 6
 THUMBNAIL_SIDE = 640
-STROKE = Stroke(1.6, 2.8)
+STROKE = Stroke(1.8, 3)
 ARROWS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -COLUMNS, Qt.Key.Key_Down: COLUMNS}
 TICKED = "#1a8f5c"
 
@@ -95,7 +96,7 @@ class Card(QAbstractButton):
         for pose in poses:
             shown = pose.take(view_order(pose.points, skeleton, self._session.display.observer))
             points = placement.to_widget(shown.points)
-            paint_pose(painter, shown, points, skeleton, STROKE)
+            paint_pose(painter, replace(shown, suggested=False), points, skeleton, STROKE)
             paint_doubts(painter, shown, points, STROKE)
 
 

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import tempfile
+import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -116,3 +118,19 @@ def test_a_new_skeleton_is_undone_despite_later_suggestions(folder):
         document.change(None, {"b.jpg": LabelledPhoto(folder / "b.jpg", [suggestion])})
         document.undo()
         assert len(document.skeleton) == 13 and not document.get("b.jpg").poses
+
+
+def test_offered_suggestions_are_saved_and_let_go_but_a_later_edit_stays(tmp_path):
+    for name in ("a.png", "b.png"):
+        Image.new("RGB", SIZE).save(tmp_path / name)
+    with LabelStore(tmp_path) as store:
+        document, suggestion = Document(store), Pose(np.ones((13, 2)), suggested=True)
+        offered = {name: replace(document.get(name), poses=[suggestion]) for name in store.names}
+        held = weakref.ref(offered["a.png"])
+        document.offer(offered)
+        document.change("Nobody here", {"b.png": (edited := LabelledPhoto(tmp_path / "b.png", nobody=True))})
+        del offered
+        document.save()
+        assert held() is None and document.get("a.png").poses[0].suggested
+        assert document.get("b.png") is edited and store.get("b.png").nobody
+        assert len(document.done) == 1 and +document.counts == store.counts()
