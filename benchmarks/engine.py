@@ -8,11 +8,13 @@ an interrupted run goes on where it stopped; delete a result to measure it again
 
 import argparse
 import json
+import lzma
 import os
 import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,7 +29,8 @@ from PIL import Image
 import posecore
 from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
-from posecore.data.pose import Points, Pose, upper_body
+from posecore.data.pose import Points, Pose, match_joints, upper_body
+from posecore.data.sides import facing_camera
 from posecore.settings import PRESETS
 
 LSP_UPPER_BODY = 43
@@ -47,7 +50,11 @@ class Bench:
 
     def score(self, truth: Path, predictions: Path) -> Result:
         figures = json.loads(self.tool("score.py", truth, predictions))
-        return {key: figures[key] for key in ("pcp", "pck@0.1", "pck@0.2", "pck_nose@0.1") if figures[key]}
+        return {
+            key: figures[key]
+            for key in ("pcp", "pcp_limbs", "pck@0.1", "pck@0.2", "pck_nose@0.1")
+            if figures[key]
+        }
 
     def peer(self, script: str, truth: Path, *words: object, python: str = sys.executable) -> Result:
         out = self.work / "peer.json"
@@ -57,10 +64,15 @@ class Bench:
     def movenet(self, truth: Path, size: str = "thunder") -> Result:
         return self.peer("peer_movenet.py", truth, truth, "--size", size)
 
-    def train(self, labels: Path, preset: str, name: str) -> tuple[Path, Result]:
+    def thunder(self) -> Path:
+        path = self.work / "thunder.onnx"
+        path.write_bytes(lzma.decompress((self.data / "peers/movenet-thunder.onnx.xz").read_bytes()))
+        return path
+
+    def train(self, labels: Path, preset: str, name: str, base: object = "none") -> tuple[Path, Result]:
         """Through the command, so that start-up, reading and saving count."""
         out = self.work / f"{name}.posemodel"
-        words = ["train", labels, "--out", out, "--preset", preset, "--base", "none"]
+        words = ["train", labels, "--out", out, "--preset", preset, "--base", str(base)]
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, "-m", "posecore.cli", *words], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -146,6 +158,60 @@ def fashion(bench: Bench) -> Result:
     }
 
 
+def bases(bench: Bench) -> Result:
+    test, thunder = bench.data / "fashionista/val.json", bench.thunder()
+    rows = {
+        "50 on bundled": ("train_50.json", "bundled"),
+        "50 on Thunder": ("train_50.json", thunder),
+        "356 on Thunder": ("train.json", thunder),
+    }
+    result = {"MoveNet Thunder": bench.movenet(test), "nothing trained": bench.ours(thunder, test)}
+    for name, (labels, base) in rows.items():
+        model, cost = bench.train(bench.data / "fashionista" / labels, "quick", name.replace(" ", "-"), base)
+        result[name] = cost | bench.ours(model, test)
+    return result
+
+
+def lsp_on_movenet(bench: Bench) -> Result:
+    test = bench.data / "lsp/test.json"
+    model, cost = bench.train(bench.data / "lsp/train.json", "quick", "lsp-thunder", bench.thunder())
+    return {"quick": cost | bench.ours(model, test), "MoveNet Thunder": bench.movenet(test)}
+
+
+def cut(bench: Bench) -> Result:
+    """PCK@0.2 of the joints in view, with and without the cut, and the joints beyond it that were placed."""
+    labels, estimator = posecore.read_labels(bench.data / "fashionista/val.json"), posecore.Estimator()
+    skeleton, find = estimator.model.skeleton, labels.skeleton.find
+    thighs = [find(f"{side}_{joint}") for side in ("left", "right") for joint in ("hip", "knee")]
+    is_limb = np.array(skeleton.joints) != "nose"
+
+    def joints_in(pixels: np.ndarray) -> Points:
+        poses = estimator.estimate(pixels).poses
+        return poses[0].points if poses else np.full((len(skeleton), 2), np.nan)
+
+    tallies: dict[str, dict[str, list[bool]]] = {"neck": defaultdict(list), "mid-thigh": defaultdict(list)}
+    for photo in labels.photos:
+        pixels, points = posecore.load_photo(photo.path), photo.poses[0].points
+        truth = match_joints(facing_camera(points, labels.skeleton), labels.skeleton, skeleton)
+        whole, near = joints_in(pixels), 0.2 * upper_body(points, labels.skeleton)
+        rows = {
+            "neck": (int(points[find("neck"), 1]), len(pixels)),
+            "mid-thigh": (0, int(points[thighs, 1].mean())),
+        }
+        for name, (top, bottom) in rows.items():
+            found = joints_in(pixels[top:bottom]) + np.array([0, top])
+            in_view = (truth[:, 1] >= top - 0.5) & (truth[:, 1] < bottom - 0.5)
+            # The set has no nose, which lies above the neck.
+            beyond = np.where(is_limb, ~in_view & ~np.isnan(truth[:, 1]), name == "neck")
+            for key, guess in (("uncut", whole), ("cut", found)):
+                tallies[name][key] += list((np.linalg.norm(guess - truth, axis=1) <= near)[in_view & is_limb])
+            tallies[name]["placed anyway"] += list(~np.isnan(found[beyond, 0]))
+    return {
+        name: {key: round(100 * float(np.mean(hits)), 1) for key, hits in tally.items()}
+        for name, tally in tallies.items()
+    }
+
+
 def ten_thousand(bench: Bench) -> Result:
     changes: list[Change] = [partial(zoomed, zoom) for zoom in np.linspace(0.9, 1.35, 10)]
     labels = bench.changed(bench.data / "lsp/train.json", "ten-thousand", changes)
@@ -164,6 +230,9 @@ PARTS: dict[str, Callable[[Bench], Result]] = {
     "bundled": bundled,
     **{preset: partial(lsp, preset) for preset in PRESETS},
     "fashion": fashion,
+    "bases": bases,
+    "lsp-on-movenet": lsp_on_movenet,
+    "cut": cut,
     "ten-thousand": ten_thousand,
     "finetuned": finetuned,
 }
@@ -179,7 +248,7 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(args.data.resolve(), args.work.resolve(), args.torch_python)
     posecore.train(
-        posecore.read_labels(bench.data / "parse/train.json"), "quick", trees=16, views=20
+        posecore.read_labels(bench.data / "parse/train.json"), "quick", trees=16, views=20, base="none"
     )  # Compiles.
     for part in args.parts:
         kept = bench.work / f"{part}.result.json"

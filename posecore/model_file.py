@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from .bases.adapter import Adapter
 from .bases.network import SKELETON as NETWORK_SKELETON
-from .bases.shelf import find_network, open_network
+from .bases.finding import find_network, open_network
 from .bases.untrained import model_of
 from .data.files import read_bytes, write_atomically
 from .data.skeleton import Skeleton

@@ -16,9 +16,8 @@ from ..errors import PoseError
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
 from ..parallel import parallel_map
 from .guess import Guess
+from .shelf import INSTALL
 
-MAX_BYTES = 256 << 20
-INSTALL = "pip install 'pose-studio[onnx]'"
 SKELETON = load_skeleton("coco")
 _INPUT_TYPES = {
     f"tensor({name})": kind

@@ -53,9 +53,7 @@ def frame_of(pyramid: Pyramid, view: View, grid: Floats) -> Frame | None:
 def without_exits(grid: Floats, frame: Frame) -> Floats:
     """The grid without the slopes that rise to the photo's edge: those mark where a limb leaves."""
     cleared = grid.copy()
-    for (lines, own), side in zip(
-        zip(_from_each_side(grid), _from_each_side(cleared)), frame.sides, strict=True
-    ):
+    for lines, own, side in zip(_from_each_side(grid), _from_each_side(cleared), frame.sides, strict=True):
         if abs(side) < _FAR and len(lines) > 2 * _SLOPE:
             is_falling = np.logical_and.accumulate(lines[: _SLOPE - 1] > lines[1:_SLOPE])
             own[0], own[1:_SLOPE] = _CLEARED, np.where(is_falling, _CLEARED, own[1:_SLOPE])

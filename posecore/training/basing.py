@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bases.adapter import fit_adapter
 from ..bases.guess import Guess
-from ..bases.shelf import remember
+from ..bases.finding import remember
 from ..data.pose import match_joints
 from ..estimator import Estimator
 from ..model import Base, Model
