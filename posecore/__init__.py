@@ -11,6 +11,7 @@ _HOMES = {
     "PoseError": "errors",
     "check_labels": "checks",
     "evaluate": "evaluation",
+    "evaluate_people": "evaluation",
     "find_photos": "data.photos",
     "load_model": "model_file",
     "load_photo": "data.photos",

@@ -40,6 +40,12 @@ _AGREEMENT = 0.15
 """In upper bodies: joints from the final readings that lie about this close are averaged."""
 
 
+def checked_pyramid(photo: Bytes) -> Pyramid:
+    if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
+        raise PoseError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} {photo.dtype}.")
+    return Pyramid(np.ascontiguousarray(photo))
+
+
 class Estimator:
     """Safe to call from several threads at once."""
 
@@ -54,9 +60,7 @@ class Estimator:
         upper_body: pixels from mid-shoulders to mid-hips. It skips the search over scales.
         min_score: the pose score below which nobody is reported; 0 always gives the best pose.
         """
-        if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
-            raise PoseError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} {photo.dtype}.")
-        pyramid = Pyramid(np.ascontiguousarray(photo))
+        pyramid = checked_pyramid(photo)
         if upper_body is not None:
             checked_size(upper_body, *pyramid.size)
         return self.report(pyramid, *self._find(pyramid, upper_body), min_score)

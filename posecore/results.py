@@ -10,6 +10,7 @@ from .data.pose import Pose
 from .data.skeleton import Skeleton
 
 if TYPE_CHECKING:
+    from .detect.detector import Detection
     from .reading import Reading
 
 
@@ -37,3 +38,5 @@ class Estimate:
     reading: "Reading | None" = None
     """The engine's own account of the maps and the pose, for inspection."""
     has_base: bool = False
+    detection: "Detection | None" = None
+    """What the people detector made of this person, if it found them."""

@@ -1,6 +1,7 @@
 """Finds where a person is, and how large, with layer 1 and the structure over a pyramid of scales."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from .bases.guess import base_grid
 from .errors import PoseError
 from .features.channels import write_channels
-from .features.stack import IMAGE_BANKS, allocate, banks_with_maps
+from .features.stack import GRID, IMAGE_BANKS, allocate, banks_with_maps
 from .features.views import Coordinates, Pyramid, View
+from .layers.map_layer import NEVER
 from .layers.sweep import apply_layer
 from .model import Model
 from .parallel import parallel_map
@@ -21,6 +23,10 @@ SMALLEST_UPPER_BODY = 10.0
 SIZE_STEP = 1.3
 _LARGEST_SEARCH = 6000
 """Upper bodies squared."""
+_ROOM = 10
+"""Upper bodies squared that each further person needs."""
+_TAKEN = 5
+"""Grid points around a sighting's joint that the next may not use for its own."""
 
 
 class Sighting(NamedTuple):
@@ -49,10 +55,12 @@ def prominence(upper_body: float) -> float:
     return 0.5 * float(np.log(upper_body))
 
 
-def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) -> list[Sighting]:
-    """The likeliest pose at each size, best first."""
+def sight(
+    model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int, most: int = 1
+) -> list[Sighting]:
+    """The likeliest pose at each size, or up to `most` of them where there is room, best first."""
 
-    def at_size(size: float) -> Sighting:
+    def at_size(size: float) -> list[Sighting]:
         view = View.of_box(pyramid.low, pyramid.high, model.upper_body / size, turns)
         joints = len(model.skeleton)
         stack, (window,) = allocate([view.shape], banks_with_maps(joints) if model.base else IMAGE_BANKS)
@@ -60,11 +68,15 @@ def sight(model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int) ->
         unguessed = base_grid(None, view, joints) if model.base else None
         scores = apply_layer(model.layers[0].rough, stack, window, joints, unguessed)
         grid = scores.reshape(*window.grid_shape, -1)
-        problem = Problem(model.mixture, grid, frame=frame_of(pyramid, view, grid))
-        chosen, score = problem.solve()
-        return Sighting(
-            score / len(chosen) + prominence(size), size, view.to_photo(problem.places_of(chosen))
-        )
+        frame, seen = frame_of(pyramid, view, grid), []
+        for _ in range(min(most, 1 + int(np.prod(pyramid.size) / size**2 / _ROOM))):
+            problem = Problem(model.mixture, grid, frame=frame)
+            chosen, score = problem.solve()
+            cells = problem.places_of(chosen)
+            seen.append(Sighting(score / len(chosen) + prominence(size), size, view.to_photo(cells)))
+            for joint, (x, y) in enumerate(np.rint(cells / GRID).clip(0).astype(int).tolist()):
+                grid[max(y - _TAKEN, 0) : y + _TAKEN + 1, max(x - _TAKEN, 0) : x + _TAKEN + 1, joint] = NEVER
+        return seen
 
     pyramid.level_for(model.upper_body / min(sizes))  # Once, rather than on every core.
-    return sorted(parallel_map(at_size, sizes), key=lambda sighting: -sighting.score)
+    return sorted(chain(*parallel_map(at_size, sizes)), key=lambda sighting: -sighting.score)

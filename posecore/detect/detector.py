@@ -1,5 +1,6 @@
 """A trained detector, and what it finds in a photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,12 +21,16 @@ TORSO, LOG_SIZE, MEASURES = slice(4, 8), 8, 9
 
 The torso's weights are 0 where the labels had none.
 """
-LOWEST_SCORE = -1.2
+LOWEST_SCORE = -1.0
 SCREEN_FLOOR = -1.2
 _SIZE_STEP = 2**0.25
 _SMALLEST_UPPER_BODY = 18.0
 """Pixels."""
 _OVERLAP = 0.4
+_PROMINENCE = 0.25
+"""A bonus to the log of a person's size in the photo: small sizes offer many more places to be wrong in."""
+_INSIDE, _INSIDE_COST = 0.6, 0.5
+"""A box of which this much lies in a better one is probably a limb, and loses this much of its score."""
 _VOTING_OVERLAP, _VOTING_SPREAD = 0.55, 0.25
 
 
@@ -34,7 +39,7 @@ class Detection:
     """All in the photo's pixels."""
 
     score: float
-    """The SVM's: about 1 for a clear person, and -1 for the likeliest background."""
+    """The SVM's, adjusted for size and for lying in a better box: about 1 for a clear person."""
     likelihood: float
     """The score through the fitted sigmoid."""
     box: Box
@@ -94,16 +99,25 @@ class Detector:
         return self.components.with_mirror_images()
 
     def detect(
-        self, photo: Bytes | Pyramid, floor: float = LOWEST_SCORE, most: int = 100, turns: int = 0
+        self,
+        photo: Bytes | Pyramid,
+        floor: float = LOWEST_SCORE,
+        most: int = 100,
+        turns: int = 0,
+        sizes: Sequence[float] = (),
     ) -> list[Detection]:
-        """The people in an RGB photo who score above `floor`, best first."""
+        """The people in an RGB photo who score above `floor`, best first. sizes: upper bodies, rising."""
         pyramid = photo if isinstance(photo, Pyramid) else Pyramid(np.ascontiguousarray(photo))
-        sizes = sizes_to_detect(*pyramid.photo.shape[1::-1])
+        sizes = sizes or sizes_to_detect(*pyramid.size)
         pyramid.level_for(4 * UPPER_BODY / sizes[0])  # Once, rather than on every core.
         levels = parallel_map(lambda size: self._at_size(pyramid, size, turns, floor), sizes)
         found = _Found(*map(np.concatenate, zip(*levels, strict=True)))
         groups = suppress(found.boxes, found.scores, _OVERLAP, most)
-        return [self._vote(found, group, turns) for group in groups]
+        best = np.array([group[0] for group in groups], int)
+        is_inside = np.tril(overlaps(found.boxes[best], found.boxes[best])[1] > _INSIDE, -1).any(axis=1)
+        scores = found.scores[best] - _INSIDE_COST * is_inside
+        order = [index for index in np.argsort(-scores, kind="stable") if scores[index] > floor]
+        return [self._vote(found, groups[index], float(scores[index]), turns) for index in order]
 
     def measure(self, matches: Matches) -> tuple[Corners, Coordinates, NDArray[np.float64]]:
         """Each match's box, torso and upper body, in its level's part cells."""
@@ -126,7 +140,8 @@ class Detector:
         low, high = np.sort([matrix @ pyramid.low, matrix @ pyramid.high], axis=0)
         level = level_of(pyramid, matrix, low, high, self.skin)
         matches = match(level, self.filters, self.promising(level))
-        matches = Matches._make(array[matches.scores > floor] for array in matches)
+        bonus = _PROMINENCE * float(np.log(10 * size / np.sqrt(np.prod(pyramid.size))))
+        matches = Matches._make(array[matches.scores + bonus > floor] for array in matches)
         filters, corners = matches.places[:, 0], 2 * matches.places[:, None, 1:]
         parts = corners + self.filters.anchors[filters] + matches.moves
         lows = np.concatenate([corners, parts], axis=1)
@@ -134,7 +149,7 @@ class Detector:
         boxes, torsos, sizes = self.measure(matches)
         to_photo = level.grid.to_photo
         return _Found(
-            matches.scores,
+            matches.scores + bonus,
             filters,
             np.sort(to_photo(boxes), axis=1).clip(0, pyramid.high + 0.5),
             to_photo(torsos),
@@ -142,11 +157,13 @@ class Detector:
             np.sort(to_photo(np.stack([lows, highs], axis=2)), axis=2),
         )
 
-    def _vote(self, found: _Found, group: NDArray[np.intp], turns: int) -> Detection:
+    def _vote(self, found: _Found, group: NDArray[np.intp], score: float, turns: int) -> Detection:
         """The matches that the best one hides, and that nearly equal it, even out its errors."""
-        best, score = group[0], float(found.scores[group[0]])
+        best = group[0]
         is_close = overlaps(found.boxes[group[:1]], found.boxes[group])[0][0] > _VOTING_OVERLAP
-        weights = np.exp((found.scores[group] - score) / _VOTING_SPREAD) * (is_close | (group == best))
+        weights = np.exp((found.scores[group] - found.scores[best]) / _VOTING_SPREAD) * (
+            is_close | (group == best)
+        )
         box, torso, size = (
             np.tensordot(weights / weights.sum(), values[group], 1)
             for values in (found.boxes, found.torsos, found.sizes)

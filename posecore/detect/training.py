@@ -1,6 +1,7 @@
 """Trains the detector: a latent SVM for each component, on hard negatives mined round by round."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -29,7 +30,7 @@ STAGE = "Training the detector"
 _ROUNDS = ((0.1, True), (0.15, False), (0.3, False), (0.5, True), (0.7, False), (1.0, True), (1.0, False))
 """The share of the views that each round mines, and whether it draws the people anew."""
 _FEATURE_SCALE = 1 / 600
-_USUAL_COST, _LEAST_COST = 0.02, 0.004
+_USUAL_COST, _LEAST_COST = 0.04, 0.004
 """Of a part's displacement by one cell."""
 _KEPT_NEGATIVES = 6000
 """To a component."""
@@ -163,7 +164,7 @@ class _Training:
         self.detector = replace(self.detector, regressions=regressions)
 
     def _fit(self) -> None:
-        filters = Filters._make(map(np.copy, self.detector.components))
+        filters = deepcopy(self.detector.components)
         jobs = enumerate(self.rng.spawn(len(filters.shapes)))
         kept = parallel_map(lambda job: self._fit_component(filters, *job), jobs)
         self.negatives = [example for examples in kept for example in examples]
@@ -179,7 +180,9 @@ class _Training:
             return []
         vectors = np.array([example.vector for example in (*positives, *negatives)])
         signs = np.repeat(np.array([1, -1], np.float32), (len(positives), len(negatives)))
-        costs = np.where(signs > 0, POSW * self.cost, self.cost).astype(np.float32)
+        # A rare pose would otherwise be cheapest to give up.
+        rarity = (len(self.positives) / len(filters.shapes) / len(positives)) ** BAL
+        costs = (self.cost * np.where(signs > 0, POSW * rarity, 1)).astype(np.float32)
         (width, height), moves = filters.shapes[component], 2 * PARTS
         root, prior = width * height * LANES, _prior(vectors.shape[1])
         whole = fit_svm(vectors, signs, costs, prior, rng)
@@ -196,6 +199,7 @@ class _Training:
 
 POSW = 2
 SCW = 1
+BAL = 0.0
 
 
 def _prior(length: int) -> Prior:

@@ -1,6 +1,7 @@
 """An evaluation as picture files."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..overlay import draw_skeleton, save_picture
 from ..settings import UNARIES
 from .metrics import ALL_JOINTS, CURVE_THRESHOLDS, PARTS
 from .mistakes import Kind, Mistake
+from .people import RECALLS, PeopleEvaluation
+from .precision import BOX
 from .report import WHOLE_MODEL, WORST_SHOWN, Evaluation
 
 INK, GRID, BLUE, PALE = "#202024", "#dddde2", "#1769c4", "#a9b4c2"
@@ -23,6 +26,7 @@ TITLE_HEIGHT = 50
 ACROSS = [threshold / CURVE_THRESHOLDS[-1] for threshold in CURVE_THRESHOLDS]
 GALLERIES = {kind: f"worst_{kind.name.lower()}.jpg" for kind in Kind}
 CHARTS = ("accuracy.png", "accuracy_by_joint.png", "pcp.png")
+PRECISION_PLOT = "precision_recall.png"
 
 
 def plot_files(folder: Path) -> list[Path]:
@@ -48,6 +52,19 @@ def write_plots(evaluation: Evaluation, folder: Path) -> None:
         pictures.append(_sheet(title, [_tile(each, evaluation.skeleton) for each in found[:WORST_SHOWN]], 3))
     for picture, path in zip(pictures, plot_files(folder), strict=True):
         save_picture(np.asarray(picture), path)
+
+
+def write_precision_plot(evaluation: PeopleEvaluation, folder: Path) -> None:
+    charts = []
+    for name in evaluation.curves:
+        average = evaluation.figures["box_ap" if name == BOX else f"ap_{name}"]
+        chart = _curve_axes(f"{name}: AP {average:.1f}", (380, 300), RECALLS[::20], "recall, %")
+        for each, colour in ((BOX, PALE), (name, BLUE)):
+            chart.line(
+                list(zip(np.divide(RECALLS, 100), evaluation.precisions(each), strict=True)), colour, 2
+            )
+        charts.append(chart.image.reduce(OVERSAMPLING))
+    save_picture(np.asarray(_sheet("Precision, % (grey: boxes)", charts, 4)), folder / PRECISION_PLOT)
 
 
 class Chart:
@@ -83,12 +100,17 @@ def stage_style(name: str) -> tuple[str, int]:
     return LAYER_COLOURS[(layer - 1) % len(LAYER_COLOURS)], 2 if structure else 1
 
 
-def _curve_axes(name: str, size: tuple[int, int]) -> Chart:
+def _curve_axes(
+    name: str,
+    size: tuple[int, int],
+    ticks: Sequence[float] = CURVE_THRESHOLDS[::10],
+    across: str = "error threshold, in upper bodies",
+) -> Chart:
     chart = Chart(size)
-    for x, threshold in zip(ACROSS[::10], CURVE_THRESHOLDS[::10], strict=True):
-        chart.line([(x, 0), (x, 100)], GRID, 1)
-        chart.text(x, 0, f"{threshold:g}", down=13)
-    chart.text(0.5, 0, "error threshold, in upper bodies", down=32)
+    for tick in ticks:
+        chart.line([(tick / ticks[-1], 0), (tick / ticks[-1], 100)], GRID, 1)
+        chart.text(tick / ticks[-1], 0, f"{tick:g}", down=13)
+    chart.text(0.5, 0, across, down=32)
     chart.text(0.5, 100, name.replace("_", " "), down=-16, size=16)
     return chart
 
