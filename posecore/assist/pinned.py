@@ -15,7 +15,7 @@ from ..reading import Reading
 from ..structure.candidates import IMPOSSIBLE, Candidates, find_candidates
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem
-from ..structure.solver import Floats
+from ..structure.solver import Floats, Indices
 from .drafts import Joints
 
 STAY, TWIN = 0, 1
@@ -45,6 +45,10 @@ class PinnedStructure:
             self._maps = np.log(sigmoid(self._maps))
             self._structures = list(reading.structures)
         self._peaks = find_candidates(self._maps, len(self._twins))
+        joints, count = len(self._twins), 2 + self._peaks.scores.shape[1]
+        self._places = np.zeros((joints, count, 2), np.float32)
+        self._scored = np.full((joints - 1, count, count), np.nan, np.float32)
+        """The limb scores of pairs of `_places`, as far as they are known."""
 
     def solve(self, cells: Coordinates, pinned: Joints, absent: Joints) -> Solution:
         """cells: where the joints are; NaN for those that may be anywhere. `absent` ones have no say."""
@@ -76,12 +80,27 @@ class PinnedStructure:
         held, cut = pinned[mixture.edges].any(axis=1), absent[mixture.edges].any(axis=1)
         problem.priors[held] = np.maximum(problem.priors[held], _BROKEN)
         problem.priors[cut] = 0
-        stack, window, limbs = self._reading.stack, self._reading.window, self._model.limbs
-        if limbs and window and stack is not None:
-            edges, parents, children = problem.likely_pairs(_PAIRS)
-            every, stay = np.arange(held.size), np.full(held.size, STAY)
-            pairs = np.append(edges, every), np.append(parents, stay), np.append(children, stay)
-            problem.restrict(pairs, limbs.score(stack, window, pairs[0], problem.ends(pairs)))
+        if self._model.limbs:
+            problem.restrict(*self._limb_scores(problem))
             problem.limbs[cut] = 0
         chosen, score = problem.solve()
         return Solution(score, chosen, problem.places_of(chosen))
+
+    def _limb_scores(self, problem: Problem) -> tuple[tuple[Indices, Indices, Indices], Floats]:
+        """The likely pairs and their scores. From one step of a drag to the next, few pairs are new."""
+        stack, window, limbs = self._reading.stack, self._reading.window, self._model.limbs
+        assert limbs and window and stack is not None
+        parents, children = problem.mixture.edges.T
+        is_new, self._places = (problem.places != self._places).any(axis=2), problem.places
+        self._scored[is_new[parents, :, None] | is_new[children, None]] = np.nan
+        wanted, is_real = np.zeros(self._scored.shape, bool), problem.unaries > IMPOSSIBLE
+        wanted[problem.likely_pairs(_PAIRS)] = wanted[:, STAY, STAY] = True
+        wanted &= is_real[parents, :, None] & is_real[children, None]
+        # Contiguous, or the kernel would be compiled again in the middle of a drag.
+        edges, ones, others = np.ascontiguousarray(np.nonzero(wanted & np.isnan(self._scored)))
+        if len(edges):
+            self._scored[edges, ones, others] = limbs.score(
+                stack, window, edges, problem.ends((edges, ones, others))
+            )
+        edges, ones, others = np.nonzero(wanted)
+        return (edges, ones, others), self._scored[wanted]

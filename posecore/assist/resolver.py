@@ -117,9 +117,11 @@ class Resolver:
         if self._before is None or self._before[0] != key:  # The same for a whole drag.
             self._before = key, structure.solve(view.to_cells(old), pinned, absent)
         solution = structure.solve(view.to_cells(new), pinned, absent)
+        changed = (solution.chosen != STAY) & (solution.cells != self._before[1].cells).any(axis=1)
+        if not changed.any():
+            return jumps
         places = view.to_photo(structure.refined(solution.cells))
         places = np.where((solution.chosen == TWIN)[:, None], new[list(model.skeleton.mirror)], places)
-        changed = (solution.chosen != STAY) & (solution.cells != self._before[1].cells).any(axis=1)
         changed &= np.linalg.norm(places - new, axis=1) > _LEAST_JUMP * self._upper_body
         changed &= _linked(model.skeleton, changed | (pinned & (new != old).any(axis=1)), sources == joint)
         jumps[sources[changed]] = places[changed]

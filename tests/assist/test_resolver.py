@@ -146,6 +146,15 @@ def test_a_model_of_the_papers_preset_follows_too(paper_model, photo):
     assert not {name for name in moved(wrong, mended) if name.endswith(("knee", "ankle"))}
 
 
+def test_a_drag_ends_the_same_whichever_way_it_went(estimator, photo, pose, size):
+    wrong, wrist = with_arm_astray(pose, size), J("left_wrist")
+    straight, wandering = (Resolver(estimator, photo, wrong, SKELETON) for _ in range(2))
+    for point in pose.points:
+        wandering.pin(wrong, wrist, point)
+    ends = [each.pin(wrong, wrist, pose.points[wrist]).points for each in (straight, wandering)]
+    assert_array_equal(*ends)
+
+
 joints = st.integers(0, len(SKELETON) - 1)
 
 
