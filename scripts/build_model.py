@@ -17,7 +17,7 @@ from posecore.data.labels import LabelSet
 from posecore.settings import PRESETS
 
 BUNDLED = Path(__file__).parent.parent / "assets/bundled.posemodel"
-SETTINGS = replace(PRESETS["best"], rare_poses=0.7, empty_views=0.15, cut_views=0.3, spoilt_views=0.25)
+SETTINGS = replace(PRESETS["best"], rare_poses=0.7, empty_views=0.15, cut_views=0.35, spoilt_views=0.25)
 
 
 def on_new_backgrounds(street: LabelSet, masks: Path, backgrounds: list[Path], folder: Path) -> LabelSet:

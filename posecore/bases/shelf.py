@@ -32,10 +32,12 @@ def fetch_movenet() -> Path:
     from .finding import open_network
 
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     except ImportError as error:
         raise PoseError(f"Fetching MoveNet needs the onnx extra: {INSTALL}") from error
     try:
+        # Offline, this fails at once, where the download would retry for long.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE), token=False)
         downloaded = Path(hf_hub_download(REPOSITORY, FILE, token=False))
     except Exception as error:  # The hub's client, its HTTP library and the system each have their own.
         raise PoseError(

@@ -20,9 +20,9 @@ from .solver import Floats, Indices
 
 OUTSIDE = -1
 """The candidate's index."""
-_EXIT_WEIGHT, _EVEN_EXIT, _SURE_EXIT = 4.0, -1.5, 0.0
+_EXIT_WEIGHT, _EVEN_EXIT, _SURE_EXIT = 4.0, -1.0, 0.0
 """Of the log odds that a limb leaves the photo; where they neither help nor hurt; and the most they count."""
-_SEEN_WEIGHT, _EVEN_SEEN, _SURE_SEEN = 3.0, -1.0, 0.0
+_SEEN_WEIGHT, _EVEN_SEEN, _SURE_SEEN = 2.0, 0.0, 0.0
 _SLOPE, _CLEARED = 3, -8.0
 """The lines of the grid that the mark of an exit covers, and the log odds that take its place."""
 _FAR = 1e6

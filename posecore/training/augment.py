@@ -105,12 +105,20 @@ def bounds(pixels: Pyramid, matrix: NDArray[np.float64]) -> tuple[NDArray[np.flo
     return centre - half, centre + half
 
 
-def _cut(low: Coordinates, high: Coordinates, unit: float, rng: np.random.Generator) -> Coordinates:
-    """A box's corners without its top, its bottom, or a side, as catalogues frame their photos."""
-    corners, end, axis = np.array([low, high]), int(rng.random() < 0.6), int(rng.random() < 0.85)
-    spare = max(high[axis] - low[axis] - 1.6 * unit, 0)
-    corners[end, axis] += (1 - 2 * end) * rng.uniform(0.15, 0.85) * spare
-    return corners
+def _cut(corners: Coordinates, pose: Coordinates, unit: float, rng: np.random.Generator) -> Coordinates:
+    """A box without the person's head, or more of their top, or their bottom, as catalogues frame photos."""
+    (left, top), (right, bottom) = np.fmin.reduce(pose), np.fmax.reduce(pose)
+    spare, kind = max(bottom - top - 0.9 * unit, 0), rng.random()
+    cut = corners.copy()
+    if kind < 0.5:
+        cut[0, 1] = top + rng.random() * (min(0.55 * unit, spare) if kind < 0.35 else 0.7 * spare)
+        spare -= cut[0, 1] - top + 0.5 * unit
+    if kind >= 0.5 or rng.random() < 0.25:
+        cut[1, 1] = bottom - rng.random() * max(spare, 0)
+    if rng.random() < 0.25:
+        side = rng.integers(2)
+        cut[side, 0] = (left, right)[side] + (1 - 2 * side) * rng.uniform(0, 0.35) * (right - left)
+    return np.clip(cut, *corners)
 
 
 def view_of_person(
@@ -126,7 +134,7 @@ def view_of_person(
     low = np.clip(np.fmin.reduce(poses[0]) - margins[0], first, last)
     high = np.clip(np.fmax.reduce(poses[0]) + margins[1], first, last)
     if rng.random() < settings.cut_views:
-        low, high = _cut(low, high, unit, rng)
+        low, high = _cut(np.array([low, high]), poses[0], unit, rng)
     view = View.covering(matrix, low, np.minimum(high, low + _LARGEST_VIEW * unit))
     return Example(
         person.pixels,
