@@ -68,20 +68,22 @@ class PaperSettings:
     """The bagged forests and the structures of Dantone et al. Lengths are in upper bodies."""
 
     layers: int = 2
-    trees: int = 16
+    trees: int = 24
     """To a joint and unary."""
     depth: int = 13
-    patch_size: float = 1.0
-    """The side of a patch."""
+    patch_size: float = 1.4
+    """The side of a patch. In an earlier layer's maps it is twice as long."""
     views: int = 1000
     """The most people that a group of eight trees learns from."""
     positives: int = 25
-    negatives: int = 75
+    negatives: int = 35
     """Patches to a view and tree."""
+    hard_negatives: int = 55
+    """More of them, from places that are easily taken for the joint. The paper has none."""
     template_spread: float = 0.06
-    regressor_spread: float = 0.1
+    regressor_spread: float = 0.08
     """The standard deviation of positive patches around their joint."""
-    variance_share: float = 0.5
+    variance_share: float = 0.25
     """Of a regressor's nodes, those that sort offsets and not classes."""
     tries: int = 20
     node_samples: int = 1200

@@ -29,6 +29,10 @@ from .voting import write_input, write_paper_channels
 
 _NEAREST_NEGATIVE = 0.2
 """Upper bodies from the joint."""
+_HARD_SPREAD = 0.5
+"""Upper bodies. The standard deviation of layer 1's hard negatives around their joint."""
+_SINGLES = 0.4
+"""Of a later layer's tries, those that threshold one value: a potential means something by itself."""
 _LEAF_SAMPLES = 2
 """Leaves are filled from a new draw of patches, this many times as large as a tree's."""
 _stacking = threading.Lock()
@@ -79,8 +83,26 @@ class _Patches(NamedTuple):
     """(positives, 2): the cells from each to its joint."""
 
 
-def _draw_patches(lesson: Lesson, batch: Batch, times: int, rng: np.random.Generator) -> _Patches:
-    """Positives from a Gaussian around the joint and negatives from anywhere else, where it is labelled."""
+def hard_cells(lesson: Lesson, joint: int, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """(views, count, 2): cells by the square of the last layer's potential, or without one near the joint."""
+
+    def draw(poses: NDArray[np.float64], inputs: Sequence[Bytes]) -> NDArray[np.int64]:
+        if not inputs:
+            spread = _HARD_SPREAD * lesson.settings.upper_body / CELL
+            return np.rint(rng.normal(np.nan_to_num(poses[0, joint]), spread, (count, 2))).astype(np.int64)
+        roots = inputs[-1][joint]
+        running = np.cumsum(np.square(np.square(roots, dtype=np.float64)))
+        rows, columns = np.divmod(np.searchsorted(running, rng.random(count) * running[-1]), roots.shape[1])
+        return np.column_stack([columns, rows])
+
+    return np.array(list(map(draw, lesson.poses, lesson.maps)))
+
+
+def _draw_patches(
+    lesson: Lesson, batch: Batch, hard: NDArray[np.int64], times: int, rng: np.random.Generator
+) -> _Patches:
+    """Positives from a Gaussian around the joint, where it is labelled. Negatives from anywhere else,
+    and from among the `hard` cells."""
     settings, (stack, corners, sizes) = lesson.settings, lesson.stacked
     unit = settings.upper_body / CELL
     joints = np.array([poses[0, batch.joint] for poses in lesson.poses])
@@ -91,9 +113,11 @@ def _draw_patches(lesson: Lesson, batch: Batch, times: int, rng: np.random.Gener
     near = np.rint(joints + rng.normal(0, spread, (len(views), times * settings.positives, 2))).astype(
         np.int64
     )
-    is_inside = ((near >= 0) & (near < sizes)).all(axis=2)
-    far = (rng.random((len(views), times * settings.negatives, 2)) * sizes).astype(np.int64)
-    is_far = np.square(far - joints).sum(axis=2) >= (_NEAREST_NEGATIVE * unit) ** 2
+    anywhere = (rng.random((len(views), times * settings.negatives, 2)) * sizes).astype(np.int64)
+    picks = rng.permutation(hard.shape[1])[: times * settings.hard_negatives]
+    far = np.concatenate([anywhere, hard[views[:, None], picks]], axis=1)
+    is_inside, is_far = (((cells >= 0) & (cells < sizes)).all(axis=2) for cells in (near, far))
+    is_far &= np.square(far - joints).sum(axis=2) >= (_NEAREST_NEGATIVE * unit) ** 2
     for row, view in enumerate(views.tolist()):
         for other in lesson.poses[view][1:, batch.joint]:
             is_far[row] &= ~(np.square(far[row] - other).sum(axis=1) < (_NEAREST_NEGATIVE * unit) ** 2)
@@ -110,8 +134,9 @@ def _probes(lesson: Lesson, unary: str) -> Probes:
     channels = np.zeros(banks_for(joints, inputs))
     channels[FILTERED], channels[FINE] = LANES, 1
     channels[FINE + 1 :] = [min(LANES, joints - first) for first in range(0, joints, LANES)] * inputs
-    reach = min(round(settings.patch_size * settings.upper_body / CELL / 2), PADDING)
-    return Probes(channels / channels.sum(), np.full((len(channels), 2), reach, np.int64), 0.3, singles=0.0)
+    reach = np.full((len(channels), 2), round(settings.patch_size * settings.upper_body / CELL / 2), np.int64)
+    reach[FINE + 1 :] *= 2  # So that a joint's patch holds its neighbours' peaks.
+    return Probes(channels / channels.sum(), np.minimum(reach, PADDING), 0.3, _SINGLES if inputs else 0.0)
 
 
 def _slopes(patches: _Patches) -> NDArray[np.float32]:
@@ -144,9 +169,10 @@ def grow_batch(lesson: Lesson, batch: Batch) -> Grown:
     share = 0.0 if batch.unary == TEMPLATES else float(settings.variance_share)
     search = Search(settings.tries, settings.node_samples, 0.0, ENTROPY, share, settings.smallest_leaf)
     tests = np.zeros((1, GROUP << settings.depth, TEST_FIELDS), np.int16)
+    hard = hard_cells(lesson, batch.joint, GROUP * settings.hard_negatives, rng)
     for tree in range(GROUP):
-        patches = _draw_patches(lesson, batch, 1, rng)
+        patches = _draw_patches(lesson, batch, hard, 1, rng)
         grow_tree(stack, patches.places, _slopes(patches), probes, search, rng, tests[0], tree)
     forest = Forest(tests, np.zeros((*tests.shape[:2], leaf_lanes(batch.unary)), np.int8))
-    loss = _fill_leaves(forest, stack, _draw_patches(lesson, batch, _LEAF_SAMPLES, rng), rng)
+    loss = _fill_leaves(forest, stack, _draw_patches(lesson, batch, hard, _LEAF_SAMPLES, rng), rng)
     return Grown(Forest(tests, forest.leaves), loss)  # Without the tests as laid out for this stack.

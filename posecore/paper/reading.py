@@ -23,8 +23,6 @@ _LEVELS, _LEVEL_STEP = 6, 0.8
 _FIRST_LEVEL = 75 / 512
 """The paper's upper body, as a share of its photos' longer side."""
 _CANDIDATES = 100
-_SMOOTHING = 4.0
-"""In cells. A map's peak is a better guess after it, but later layers read the sharper map."""
 _FLOOR = 1e-4
 _AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
@@ -46,10 +44,6 @@ class Solution(NamedTuple):
     chosen: NDArray[np.int64]
 
 
-def _smoothed(potentials: Potentials) -> Potentials:
-    return np.array([cv2.GaussianBlur(plane, (0, 0), _SMOOTHING) for plane in potentials])
-
-
 def _pooled(potentials: Potentials) -> Grid:
     """(rows, columns, joints): the most in the cells around each grid point."""
     planes = [cv2.dilate(plane, np.ones((3, 3), np.uint8))[::GRID, ::GRID] for plane in potentials]
@@ -58,14 +52,14 @@ def _pooled(potentials: Potentials) -> Grid:
 
 def _log_odds(potentials: Potentials) -> Grid:
     """For display. Each joint's map reaches 1, as in section 4.3, which changes no pose."""
-    grid = _pooled(_smoothed(potentials))
+    grid = _pooled(potentials)
     chances = np.minimum(grid / grid.max(axis=(0, 1)), 1 - _FLOOR)
     return np.log(chances / (1 - chances))
 
 
 def candidates_in(potentials: Potentials) -> Candidates:
     """The best grid points, each at the best cell around it, with the log of its potential."""
-    potentials, (joints, rows, columns) = _smoothed(potentials), potentials.shape
+    joints, rows, columns = potentials.shape
     places, scores = find_candidates(np.log(_pooled(potentials)), joints, _CANDIDATES)
     cells = np.clip(places.astype(np.int64)[:, :, None] + _AROUND, 0, (columns - 1, rows - 1))
     best = potentials[np.arange(joints)[:, None, None], cells[..., 1], cells[..., 0]].argmax(axis=2)

@@ -36,7 +36,11 @@ _FREQUENCY_POWER = 0.1
 """Alpha in equation 15."""
 _NARROWNESS = 0.4
 """Without it the structure with the broadest clusters tends to win, and a mixture gains little."""
+_VARIANCE = 10.0
+"""In cells squared. A cluster alone allows less than the maps' peaks are off by."""
 _STRUCTURE_PEOPLE = 4000
+_TRAINING_STRIDE = 2
+"""For the maps that a later layer learns from. Smoothed, they are nearly those of four times the patches."""
 _MARGIN, _LARGEST_VIEW = 1.2, 8.0
 """Upper bodies around a person's joints, and to a view's side."""
 
@@ -71,10 +75,8 @@ def fit_paper_structures(
     ])  # fmt: skip
 
     def fitted(groups: Sequence[NDArray[np.float64]]) -> Mixture:
-        clusters = fit_structures(
-            skeleton, poses, groups, settings.clusters, rng, _FREQUENCY_POWER, settings.bins, _NARROWNESS
-        )
-        return Mixture(skeleton, clusters)
+        shape = _FREQUENCY_POWER, settings.bins, _NARROWNESS, _VARIANCE
+        return Mixture(skeleton, fit_structures(skeleton, poses, groups, settings.clusters, rng, *shape))
 
     single = fitted([poses])
     if settings.components == 1:
@@ -106,9 +108,8 @@ class _Layers:
         pixels = [person.pixels.render(view) for person, view in zip(people, views, strict=True)]
         maps: list[Sequence[Bytes]] = [()] * len(pixels)
         if inputs := INPUTS[unary]:
-            needed = replace(
-                earlier, by_unary={name: earlier.by_unary[name] for name in inputs}, unary=TEMPLATES
-            )
+            by_unary = {name: earlier.by_unary[name] for name in inputs}
+            needed = replace(earlier, by_unary=by_unary, unary=TEMPLATES, stride=_TRAINING_STRIDE)
             parts = [pixels[part] for part in slices(len(pixels), len(self.skeleton))]
             maps = list(
                 itertools.chain(*self.workers.map(input_maps, (needed, self.skin, unary), parts, done))

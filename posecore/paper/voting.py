@@ -18,7 +18,7 @@ from .forests import CERTAIN, INPUTS, Forests, banks_for
 
 Potentials = NDArray[np.float32]
 """(joints, rows, columns), a value for each cell."""
-_SMOOTHING = 1.2
+_SMOOTHING = 2.4
 """In cells. Votes are samples of a leaf's offsets, and this is their kernel."""
 _IS_PAPERS = np.isin(np.arange(IMAGE_BANKS * LANES), PAPER_CHANNELS).reshape(-1, 1, LANES)
 

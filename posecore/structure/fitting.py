@@ -11,6 +11,7 @@ from .mixture import CLUSTER_FIELDS, COMPONENTS, LOG_WEIGHT, UNUSED, Mixture
 
 _POINTS_A_CLUSTER = 8
 _GRID_VARIANCE = 3.0
+"""Candidates lie on a coarse grid, so no cluster may be sharper than that."""
 _FREQUENCY_POWER = 0.3
 """The paper's alpha in equation 15."""
 _GENERAL_HANDICAP = 0.1
@@ -33,16 +34,15 @@ def _by_orientation(offsets: NDArray[np.float64], count: int) -> NDArray[np.int6
 
 
 def _fit_edge(
-    offsets: NDArray[np.float64], labels: NDArray[np.int64], power: float, narrowness: float
+    offsets: NDArray[np.float64], labels: NDArray[np.int64], power: float, narrowness: float, variance: float
 ) -> NDArray[np.float64]:
     """(clusters, CLUSTER_FIELDS): a Gaussian for the offsets of each label."""
     rows = []
     for label in range(labels.max() + 1):
         own = offsets[labels == label]
-        # Candidates lie on a coarse grid, so no cluster may be sharper than that.
-        precision = np.linalg.inv(np.cov(own.T, bias=True) + np.eye(2) * _GRID_VARIANCE)
+        precision = np.linalg.inv(np.cov(own.T, bias=True) + np.eye(2) * variance)
         weight = power * np.log(len(own) / len(offsets) * (labels.max() + 1))
-        weight += narrowness * np.log(np.linalg.det(precision * _GRID_VARIANCE)) / 2
+        weight += narrowness * np.log(np.linalg.det(precision * variance)) / 2
         rows.append([*own.mean(axis=0), precision[0, 0], precision[0, 1], precision[1, 1], weight])
     return np.array(rows)
 
@@ -65,11 +65,13 @@ def fit_structures(
     power: float = _FREQUENCY_POWER,
     bins: bool = False,
     narrowness: float = 0.0,
+    variance: float = _GRID_VARIANCE,
 ) -> NDArray[np.float32]:
     """A mixture's clusters, with a structure for each of at most COMPONENTS `groups` of the `poses`.
 
     Every edge must be labelled in some pose.
     narrowness: the power of each Gaussian's normalising factor. At 0 a broad one is as high as a narrow one.
+    variance: added to each Gaussian's own, in cells squared.
     """
     everyone = edge_offsets(poses, skeleton)
     fitted = np.zeros((len(skeleton.edges), clusters, CLUSTER_FIELDS, COMPONENTS), np.float32)
@@ -84,6 +86,7 @@ def fit_structures(
                 _by_orientation(own, clusters) if bins else _k_means(own, clusters, rng),
                 power,
                 narrowness,
+                variance,
             )
             if len(groups) > 1 and group is poses:
                 rows[:, LOG_WEIGHT] -= _GENERAL_HANDICAP

@@ -15,10 +15,14 @@ from posecore.data.pose import upper_body
 from posecore.data.sides import facing_camera
 from posecore.errors import PoseError
 from posecore.features.channels import PAPER_CHANNELS
+from posecore.features.stack import PADDING, ZERO_CHANNEL
 from posecore.forest.grower import NEVER
 from posecore.forest.trees import GROUP, THRESHOLD
+from posecore.paper.growing import Lesson, hard_cells
 from posecore.paper.reading import candidates_in, pyramid_sizes, solve
+from posecore.paper.voting import as_bytes
 from posecore.parallel import one_core
+from posecore.settings import PaperSettings
 from posecore.structure.fitting import fit_structures
 from posecore.structure.mixture import LOG_WEIGHT, MEAN_X, MEAN_Y, UNUSED
 from posecore.training.checkpoint import load_checkpoint
@@ -90,8 +94,29 @@ def test_trees_compare_two_pixels_of_the_papers_channels_and_layer_2_reads_maps(
     for unary, forests in paper_model.paper.by_unary.items():
         tests = np.concatenate([forest.tests[0, GROUP:] for forest in forests])
         tests = tests[tests[:, THRESHOLD] != NEVER]
-        assert np.array_equal(tests[:, 2], tests[:, 5])
+        is_single = tests[:, 5] == ZERO_CHANNEL
+        assert np.array_equal(tests[~is_single, 2], tests[~is_single, 5])
+        assert is_single.any() == (unary == "dependent")
         assert set(tests[:, 2].tolist()) == set(PAPER_CHANNELS) | (maps if unary == "dependent" else set())
+
+
+def test_probes_reach_further_into_maps_than_into_the_photo(paper_model):
+    tests = np.concatenate([forest.tests[0, GROUP:] for forest in paper_model.paper.by_unary["dependent"]])
+    reach, is_map = np.abs(tests[:, [0, 1, 3, 4]]).max(axis=1), tests[:, 2] >= 32
+    assert (reach[~is_map].max(), reach[is_map].max()) == (17, PADDING)
+
+
+def test_hard_negatives_lie_around_the_joint_or_where_the_last_layer_sees_it():
+    rng, poses = np.random.default_rng(0), [np.array([[(40.0, 70.0)]])]
+    (cells,) = hard_cells(Lesson(PaperSettings(), None, [], poses, [()]), 0, 4000, rng)
+    assert np.allclose(cells.mean(axis=0), (40, 70), atol=1) and np.allclose(cells.std(axis=0), 12, atol=1)
+
+    potentials = np.zeros((1, 9, 20), np.float32)
+    potentials[0, 2, 15], potentials[0, 7, 3] = 0.9, 0.3
+    maps = [[as_bytes(np.ones_like(potentials)), as_bytes(potentials)]]
+    (cells,) = hard_cells(Lesson(PaperSettings(), None, [], poses, maps), 0, 4000, rng)
+    places, counts = np.unique(cells, axis=0, return_counts=True)
+    assert places.tolist() == [[3, 7], [15, 2]] and counts[1] / counts[0] == pytest.approx(9, rel=0.15)
 
 
 def test_regressors_vote_towards_the_joint_and_templates_stay_put(paper_model, person):
