@@ -93,6 +93,8 @@ class TrainDialog(QDialog):
             "A dask scheduler on a trusted network. Its workers are sent the photos' pixels."
         )
         self.bins = QCheckBox("Orientation bins instead of clusters")
+        self.detector = QCheckBox("Train a people detector too")
+        self.detector.setToolTip("It finds everyone in a photo. Without one, the base's is used.")
         self.validation = configured(QDoubleSpinBox(), decimals=0, suffix="% of the photos", singleStep=5)
         configured(
             self.validation,
@@ -102,6 +104,14 @@ class TrainDialog(QDialog):
         )
         self.validation.setToolTip(
             "Near-duplicates stay on one side. Photos tagged validation take the share's place."
+        )
+        self.synthetic = configured(
+            QDoubleSpinBox(),
+            decimals=0,
+            maximum=LIMITS["synthetic"][1],
+            suffix=" for each real person",
+            specialValueText="None",
+            toolTip="Reshaped and animated copies of the people who are learnt from. Try 12 for a small set.",
         )
         self.advanced = {name: _spin_box(name) for name in ADVANCED}
         self.summary, self._notes = label(look="heading", wrap=True), label(look="quiet", wrap=True)
@@ -126,13 +136,14 @@ class TrainDialog(QDialog):
         self._follow_preset()
         self.preset.currentIndexChanged.connect(self._follow_preset)
         self.scheduler.textChanged.connect(self._replan)
-        self.bins.toggled.connect(self._replan)
+        for tick in (self.bins, self.detector):
+            tick.toggled.connect(self._replan)
         self.add_source(THIS_FOLDER)
         self.sources.itemChanged.connect(self._replan)
         for box in (self.preset, self.layers):
             box.currentIndexChanged.connect(self._replan)
         self.base.chosen.connect(self._replan)
-        for spin_box in (self.validation, *self.advanced.values()):
+        for spin_box in (self.validation, self.synthetic, *self.advanced.values()):
             spin_box.valueChanged.connect(self._replan)
         self.finished.connect(self._finish)
 
@@ -177,6 +188,7 @@ class TrainDialog(QDialog):
     def _follow_preset(self) -> None:
         """Signals are blocked, since a field that is not yet cut down to the preset makes no recipe."""
         self._form.setRowVisible(self.scheduler, self._is_paper)
+        self._form.setRowVisible(self.detector, not self._is_paper)
         self.bins.setVisible(self._is_paper)
         with QSignalBlocker(self.layers):
             if self._is_paper:
@@ -204,6 +216,8 @@ class TrainDialog(QDialog):
         fields.addRow("&Layers", self.layers)
         fields.addRow("B&ase", self.base)
         fields.addRow("&Validation", self.validation)
+        fields.addRow("S&ynthetic photos", self.synthetic)
+        fields.addRow("", self.detector)
         fields.addRow("&Scheduler", self.scheduler)
         return fields
 
@@ -240,6 +254,10 @@ class TrainDialog(QDialog):
         }
         if self._is_paper and self.bins.isChecked():
             changes["bins"] = True
+        if not self._is_paper and self.detector.isChecked():
+            changes["detector"] = True
+        if self.synthetic.value():
+            changes["synthetic"] = self.synthetic.value()
         recipe = Recipe(
             self.preset.currentData(), validation=self.validation.value() / 100, layers=layers, **changes
         )

@@ -68,6 +68,9 @@ def train(
     detector: Annotated[
         bool, Option("--detector", help="Train a people detector too, for predict --people.")
     ] = False,
+    synthetic: Annotated[
+        float | None, _count("Also learn from this many synthetic photos for each real person, such as 12.")
+    ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the finished layers of a training to --out.")
     ] = False,
@@ -110,6 +113,7 @@ def train(
         "components": components,
         "clusters": clusters,
         "bins": bins or None,
+        "synthetic": synthetic,
         "detector": detector or None,
     }
     given = {name: value for name, value in options.items() if value is not None}

@@ -1,6 +1,7 @@
 """From labels and a model, or a file of predictions, to an evaluation."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -171,6 +172,12 @@ def _label_set(source: LabelSet | Path | str, suggestions: bool = False) -> Labe
 
 
 def _held_out(labels: LabelSet, notes: list[str]) -> list[LabelledPhoto]:
+    real = [photo for photo in labels.photos if not photo.synthetic_from]
+    if (copies := len(labels.photos) - len(real)) and any(photo.accepted for photo in real):
+        notes.append(f"Left out {counted(copies, 'synthetic photo')}.")
+        labels = replace(labels, photos=real)
+    elif copies:
+        notes.append("These photos are synthetic, so the figures say little about real ones.")
     for split in ("test", "validation"):
         tagged = [photo for photo in labels.photos if photo.split == split]
         if any(photo.accepted for photo in tagged):

@@ -13,6 +13,10 @@ from ..parallel import parallel_map
 HELD_OUT = ("validation", "test")
 
 
+def held_out_photos(label_sets: Sequence[LabelSet]) -> list[Path]:
+    return [photo.path for labels in label_sets for photo in labels.photos if photo.split in HELD_OUT]
+
+
 def hashes_of(paths: Iterable[Path]) -> set[str]:
     """Of those that can be read."""
 

@@ -20,13 +20,12 @@ from ..errors import PoseError
 from ..parallel import parallel_map, slices
 from ..progress import Progress, no_progress
 from ..tasks import Workers
-from . import require_extra
-from .lineage import HELD_OUT, hashes_of
+from . import Unusable, require_extra
+from .lineage import HELD_OUT, hashes_of, held_out_photos
 from .subject import LARGEST
 from .task import Batch, Drawn, Order, draw_batch, with_contents
 
 MAX_COUNT = 1_000_000
-MAX_SIGMAS = 4.0
 SIGMAS = 2.0
 _LARGEST_BATCH = 200
 """Samples. A person who needs more is prepared again, which keeps every core busy and memory small."""
@@ -81,7 +80,7 @@ def synthesize(
     """
     require_extra()
     clip_paths = list(map(Path, clips))
-    _check_options(count, sigmas, moved, seed, animate, reshape, bool(clip_paths))
+    _check_options(count, moved, seed, animate, reshape, bool(clip_paths))
     labels = labels if isinstance(labels, LabelSet) else read_labels(labels)
     result = Synthesis(labels.skeleton, [], list(labels.notes))
     if isinstance(backgrounds, Path | str):
@@ -104,11 +103,10 @@ def synthesize(
 
 
 def _check_options(
-    count: int, sigmas: float, moved: float, seed: int, animate: bool, reshape: bool, has_clips: bool
+    count: int, moved: float, seed: int, animate: bool, reshape: bool, has_clips: bool
 ) -> None:
     for name, value, low, high in (
         ("count", count, 1, MAX_COUNT),
-        ("number of standard deviations", sigmas, 0, MAX_SIGMAS),
         ("share of moved people", moved, 0, 1),
         ("seed", seed, 0, 2**32 - 1),
     ):
@@ -136,7 +134,7 @@ def _check_apart(out: Path, inputs: Iterable[Path]) -> None:
 
 def _people(labels: LabelSet, result: Synthesis) -> list[Batch]:
     """Everyone who may be copied, with no sample yet."""
-    tagged = [photo.path for photo in labels.photos if photo.split in HELD_OUT]
+    tagged = held_out_photos([labels])
     barred = hashes_of(tagged)
     photos = [p for p in labels.photos if p.split not in HELD_OUT and not p.synthetic_from and p.accepted]
 
@@ -201,7 +199,7 @@ class _Run:
         self.progress("Synthesizing", 0, self.count)
         while missing := self.count - len(result.photos):
             if not served:
-                raise PoseError(f"Nobody could be used. {result.skipped[0]}")
+                raise Unusable(f"Nobody could be used for synthesis. {result.skipped[0]}")
             chosen = sorted(served, key=served.__getitem__)[: max(missing // share, 1)]
             owners, batches = [], []
             for index, part in sorted(zip(chosen, slices(missing, len(chosen)), strict=True)):

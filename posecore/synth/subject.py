@@ -19,28 +19,27 @@ from ..data.skeleton import Skeleton
 from . import Unusable, require_extra
 from .backdrop import random_part, without_person
 from .bones import bone_depths, bone_ends, thickening, unit_of
-from .crop import Coordinates, Crop, Pixels, Region, lines, resized, signed_distance
+from .crop import Coordinates, Crop, Pixels, Region, lines, signed_distance
 from .cutout import cut_out
 from .mesh import Mesh, build_mesh
 from .placing import behind, cut_edges, in_crop, moved_to, placed, shows
 from .raster import paint
+from .texture import Texture, fringe, with_clean_edges, with_own_edges
 from .warp import skinned, torn_share
 
 LARGEST = 128.0
 """The upper body in a sample, in pixels. No preset learns from half as much."""
 _SMALLEST = 16.0
-_SURROUNDINGS, _HOLE_MARGIN, _LIMB_WIDTH = 2.5, 0.08, 0.3
+_SURROUNDINGS, _HOLE_MARGIN, _LIMB_WIDTH, _IN_FRONT = 2.5, 0.1, 0.3, 4
 """In upper bodies."""
 _AREAS = (0.6, 3.0)
 """A believable cut-out, in bare bodies."""
 _MOST_SHARED = 0.25
 """Of a person's bones, the share that may run through other people."""
 _MOST_TORN, _MOST_TORN_BY_A_LIMB = 0.01, 0.006
-_TRIAL_TURN = 0.3
+_TRIAL_TURN = 0.45
 """Radians."""
 _DRAWS = 3
-_SHARP_SIZE = 96.0
-"""A smaller upper body's texture is enlarged first, since bilinear sampling would blur it."""
 
 
 class Sample(NamedTuple):
@@ -124,16 +123,22 @@ class Subject:
     ) -> Sample:
         mesh, size = self.mesh, self.crop.size
         if background is None:
-            picture, others, rng = self.backdrop.copy(), self.others, None
+            picture, texture, others, rng = self.backdrop.copy(), self._at_home, self.others, None
             to_the_ground = mesh.vertices[:, 1].max() - vertices[:, 1].max()
             vertices = vertices + np.array([0, to_the_ground])
         else:
             rng = rng or np.random.default_rng(0)
-            picture, others = random_part(background, size, rng), []
+            picture, texture, others = random_part(background, size, rng), self._abroad, []
         vertices = placed(vertices, self._cut_edges, size, rng)
-        far_to_near = np.argsort((mesh.weights @ bone_depths(figure))[mesh.triangles].sum(axis=1))
-        cover, texture = np.zeros(picture.shape[:2], np.uint8), self._texture
-        paint(picture, cover, texture[0], texture[1], vertices, mesh.triangles[far_to_near])
+        depths = bone_depths(figure)
+        for limb in self.fit.free_limbs:  # Their joints are labelled as visible, so they must stay in front.
+            depths[np.array(LIMBS[limb][1:]) - 1] += (
+                _IN_FRONT * (1 + limb.endswith("arm")) * unit_of(self.fit)
+            )
+        far_to_near = np.argsort((mesh.weights @ depths)[mesh.triangles].sum(axis=1))
+        cover = np.zeros(picture.shape[:2], np.uint8)
+        for coat in texture.coats:
+            paint(picture, cover, coat, texture.vertices, vertices, mesh.triangles[far_to_near])
         pose = moved_to(self.pose, self._carrier @ vertices, size)
         return Sample(picture, [pose, *(behind(other, cover) for other in others)])
 
@@ -153,22 +158,12 @@ class Subject:
         return cut_edges(self.mesh.vertices, self.crop.size) & (self.distance[rows, columns] < 0)[:, None]
 
     @cached_property
-    def _texture(self) -> tuple[Pixels, Coordinates]:
-        """RGBA, and the vertices in it. The soft edge takes its colours from inside, and so has no halo."""
-        crop = Crop.around(self.mesh.vertices, 2, self.picture, 1)
-        colours, distance = self.picture[crop.window].astype(np.float32), self.distance[crop.window]
-        rim = max(self.unit / 80, 0.8)
-        inner = (distance < -rim).astype(np.float32)
-        weights = cv2.GaussianBlur(inner, (0, 0), rim)[..., None]
-        spread = (cv2.GaussianBlur(colours * inner[..., None], (0, 0), rim) + 1e-3 * colours) / (
-            weights + 1e-3
-        )
-        colours = np.where(inner[..., None] > 0, colours, spread)
-        opacity = cv2.GaussianBlur((distance < 0).astype(np.float32), (0, 0), 0.7 * rim)
-        texture = np.rint(np.dstack([colours, 255 * (1.3 * opacity - 0.2).clip(0, 1)])).astype(np.uint8)
-        if self.unit < _SHARP_SIZE:
-            crop = replace(crop, size=(2 * crop.size[0], 2 * crop.size[1]))
-        return resized(texture, crop.size), crop.place(self.mesh.vertices)
+    def _at_home(self) -> Texture:
+        return with_own_edges(self.picture, self.distance, self.mesh.vertices, self.unit)
+
+    @cached_property
+    def _abroad(self) -> Texture:
+        return with_clean_edges(self.picture, self.distance, self.mesh.vertices, self.unit)
 
 
 def prepare(
@@ -207,7 +202,7 @@ def prepare(
     unit *= float(crop.zoom.mean())
     distance = signed_distance(crop.share(mask) > 0.5)
     ends = crop.place(bone_ends(fit.figure))
-    mesh = build_mesh(distance < 1.2 + unit / 64, ends, bone_depths(fit.figure), unit)
+    mesh = build_mesh(distance < fringe(unit) + 0.5, ends, bone_depths(fit.figure), unit)
     subject = Subject(
         fit,
         Varier(fit, bank),

@@ -12,6 +12,7 @@ from ..model import MAX_BASES, Model
 from ..model_file import MAX_BYTES, as_model
 from ..paper.forests import forest_bytes
 from ..settings import Settings
+from ..synth import require_extra
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
 
@@ -58,6 +59,8 @@ class Job:
             raise PoseError("A network has no layers to keep. Choose it as the base instead.")
         if self.base:
             self._check_base(self.base)
+        if self.recipe.synthetic:
+            require_extra()
         if len(self.skeleton) < 2:
             raise PoseError(f"The {self.skeleton.name} skeleton has one joint; a model needs at least two.")
 

@@ -55,6 +55,7 @@ class TrainingSet:
     rarity: NDArray[np.float64]
     """How far each person's pose is from those most like it."""
     photo_hashes: frozenset[str]
+    """A synthetic photo counts as the one that it was made from."""
 
 
 def _cut_out(
@@ -135,5 +136,7 @@ def gather(
         note(reason)
     require_every_limb(np.array([person.poses[0] for person in people]), skeleton)
     empty = parallel_map(lambda path: Pyramid(load_photo(path, max_side=_BACKGROUND_SIDE)), backgrounds)
-    hashes = parallel_map(content_hash, [*(path for path, _ in photos), *backgrounds])
+    sources = {photo.path: photo.synthetic_from for labels in label_sets for photo in labels.photos}
+    paths = [*(path for path, _ in photos), *backgrounds]
+    hashes = parallel_map(lambda path: sources.get(path) or content_hash(path), paths)
     return TrainingSet(skeleton, people, empty, proportions, _rarity(people, skeleton), frozenset(hashes))

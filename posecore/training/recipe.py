@@ -17,6 +17,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "views": (10, 5000),
     "components": (1, 7),
     "clusters": (1, 100),
+    "synthetic": (0, 50),
 }
 PAPER_LIMITS = LIMITS | {"layers": (1, 3), "trees": (8, 64), "depth": (2, 14), "components": (1, 10)}
 _GROUP = 8
@@ -42,6 +43,8 @@ class Recipe:
     """For the paper's preset: orientation bins instead of offset clusters."""
     detector: bool | None = None
     """Train a people detector too. A model without one uses its base's."""
+    synthetic: float | None = None
+    """Synthetic photos to make and learn from, for each real person."""
 
     def __post_init__(self) -> None:
         if isinstance(self.preset, str) and self.preset not in PRESET_NAMES:
@@ -50,6 +53,10 @@ class Recipe:
             raise PoseError("Only the paper preset can use orientation bins.")
         if self.detector and self.is_paper:
             raise PoseError("The paper preset reads one person a photo, and takes no detector.")
+        if self.synthetic and self.synthetic > (most := LIMITS["synthetic"][1]):
+            raise PoseError(
+                f"Synthetic photos are counted for each real person: at most {most}, not {self.synthetic:g}."
+            )
         for name, (low, high) in (PAPER_LIMITS if self.is_paper else LIMITS).items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise PoseError(

@@ -10,6 +10,7 @@ from ..data.labels import LabelledPhoto, LabelSet
 from ..data.photos import content_hash
 from ..parallel import parallel_map
 from ..progress import Progress, no_progress
+from ..synth.lineage import HELD_OUT, held_out_photos, without_copies_of
 from .duplicates import group_alike
 from .screening import FEWEST_PEOPLE
 
@@ -23,6 +24,7 @@ def hold_out(
     """The labels to train on, and those to validate on. Photos tagged test are in neither.
 
     Photos tagged validation take the place of the share, and take their near-duplicates with them.
+    Synthetic photos are never validated on, and those made from a held-out photo are in neither.
     learnt: the hashes of photos that kept layers have seen. They and their like are never scored.
     """
     entries: defaultdict[Path, list[LabelledPhoto]] = defaultdict(list)
@@ -31,7 +33,8 @@ def hold_out(
             entries[photo.path.resolve()].append(photo)
     tags = {path: {photo.split for photo in photos} for path, photos in entries.items()}
     people = {path: sum(len(photo.accepted) for photo in photos) for path, photos in entries.items()}
-    paths = [path for path in entries if people[path] and "test" not in tags[path]]
+    copies = {path for path, photos in entries.items() if any(photo.synthetic_from for photo in photos)}
+    paths = [path for path in entries if people[path] and "test" not in tags[path] and path not in copies]
     groups: defaultdict[int, list[Path]] = defaultdict(list)
     for path, number in zip(paths, group_alike(paths, progress), strict=True):
         groups[number].append(path)
@@ -48,7 +51,9 @@ def hold_out(
     else:
         spare = sum(people[path] for path in paths) - FEWEST_PEOPLE
         held = _draw(unseen, max(1, round(share * len(paths))), people, spare)
-    return _only(label_sets, set(paths) - held - tagged), _only(label_sets, held)
+    kept = (set(paths) - held - tagged) | {path for path in copies if tags[path].isdisjoint(HELD_OUT)}
+    barred = [*held, *held_out_photos(label_sets)]
+    return without_copies_of(_only(label_sets, kept), barred), _only(label_sets, held)
 
 
 def _draw(groups: list[list[Path]], wanted: int, people: dict[Path, int], spare: int) -> set[Path]:

@@ -21,6 +21,8 @@ _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
 # The paper's preset, for each view, joint, tree and level: to grow it, and to run an earlier tree for it.
 _A_PAPER_LEVEL, _A_PAPER_MAP, _A_PAPER_PERSON = 2.4e-5, 1e-6, 0.1
 _A_GUESS = 0.04
+_A_SUBJECT, _A_SYNTHETIC_PHOTO = 0.3, 0.003
+_A_DETECTOR_PERSON, _A_MINED_VIEW = 0.0035, 0.006
 _STRUCTURE = 0.7
 _SERIAL_SHARE = 0.1
 _PHOTOS_WEIGHED = 20
@@ -49,8 +51,14 @@ def forecast(job: "Job") -> Forecast:
     core = _SERIAL_SHARE + (1 - _SERIAL_SHARE) / cores()
     reading = core * len(photos) * (_A_PHOTO + _A_BYTE * sizes / len(weighed))
     stages = {"Checking photos": reading / 2} | ({"Finding near-duplicates": reading / 2} if share else {})
-    stages["Reading photos"] = reading
     learners = round(people * (1 - share))
+    if job.recipe.synthetic:
+        from .synthetic import synthetic_count
+
+        made = synthetic_count(job, learners)
+        stages["Synthesizing"] = core * (min(made, learners) * _A_SUBJECT + made * _A_SYNTHETIC_PHOTO)
+        reading, learners = reading + core * made * _A_PHOTO, learners + made
+    stages["Reading photos"] = reading
     if _has_base(job):
         from .basing import ASKING, guesses_a_person  # Late: it brings in numba.
 
@@ -58,6 +66,11 @@ def forecast(job: "Job") -> Forecast:
     stages["Structure"] = _STRUCTURE
     forests = _paper_seconds(job, learners) if job.recipe.is_paper else _boosted_seconds(job, learners)
     stages |= {stage: core * seconds for stage, seconds in forests.items()}
+    if job.recipe.detector:
+        from ..detect.training import STAGE, DetectorSettings
+
+        _, positives, views = DetectorSettings().for_people(learners)
+        stages[STAGE] = core * (positives * _A_DETECTOR_PERSON + views * _A_MINED_VIEW)
     if share:
         a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON + _has_base(job) * _A_GUESS
         stages["Validating"] = core * people * share * a_person
