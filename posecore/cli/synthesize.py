@@ -16,7 +16,9 @@ def synthesize(
     animate: Annotated[
         bool, Option("--animate", help="Also move free limbs to nearby poses from motion capture.")
     ] = False,
-    keep_shape: Annotated[bool, Option("--keep-shape", help="With --animate: change only the pose.")] = False,
+    swing: Annotated[bool, Option("--swing", help="Also turn free limbs a little, at random.")] = False,
+    recolour: Annotated[bool, Option("--recolour", help="Also dye the clothes.")] = False,
+    keep_shape: Annotated[bool, Option("--keep-shape", help="Leave everyone's shape as it is.")] = False,
     sigmas: Annotated[
         float | None,
         Option(metavar="N", help="Shapes lie within this many standard deviations. By default 2."),
@@ -46,6 +48,8 @@ def synthesize(
             count,
             animate=animate,
             reshape=not keep_shape,
+            swing=swing,
+            recolour=recolour,
             gaussian=gaussian,
             backgrounds=backgrounds,
             clips=clips or (),

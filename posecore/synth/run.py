@@ -59,6 +59,8 @@ def synthesize(
     *,
     animate: bool = False,
     reshape: bool = True,
+    swing: bool = False,
+    recolour: bool = False,
     sigmas: float = SIGMAS,
     gaussian: bool = False,
     backgrounds: Sequence[Path] | Path | str | None = None,
@@ -72,6 +74,7 @@ def synthesize(
     """Write `count` changed copies of the labelled people into the folder `out`, with `labels.json`.
 
     Photos tagged validation or test are never copied. The same seed gives the same photos.
+    swing, recolour: also turn free limbs at random in the picture's plane, and dye the clothes.
     sigmas, gaussian: shapes lie within this many standard deviations, drawn uniformly or from a Gaussian.
     backgrounds: photos without people, or their folder. The share `moved` of the copies is put on them.
     clips: motion capture, as files or folders, whose poses `animate` adds to the bundled ones.
@@ -80,7 +83,11 @@ def synthesize(
     """
     require_extra()
     clip_paths = list(map(Path, clips))
-    _check_options(count, moved, seed, animate, reshape, bool(clip_paths))
+    _check_options(count, moved, seed)
+    if clip_paths and not animate:
+        raise PoseError("Motion clips are used only to animate; turn that on, or leave them out.")
+    if not (reshape or animate or swing or recolour or backgrounds):
+        raise PoseError("With the shape kept and no other change, nothing would change.")
     labels = labels if isinstance(labels, LabelSet) else read_labels(labels)
     result = Synthesis(labels.skeleton, [], list(labels.notes))
     if isinstance(backgrounds, Path | str):
@@ -89,9 +96,8 @@ def synthesize(
         Path(out), [*labels.sources, *(p.path for p in labels.photos), *(backgrounds or ()), *clip_paths]
     )
     sampling = Sampling(sigmas=sigmas, gaussian=gaussian, reshape=reshape, animate=animate)
-    order = Order(
-        labels.skeleton, sampling, load_bank(clip_paths) if clip_paths else None, seed, largest, moved
-    )
+    bank = load_bank(clip_paths) if clip_paths else None
+    order = Order(labels.skeleton, sampling, bank, swing, recolour, seed, largest, moved)
     with connect(scheduler) as workers, folder_atomically(Path(out)) as draft:
         rng = np.random.default_rng(seed)
         people = _people(labels, result)
@@ -102,9 +108,7 @@ def synthesize(
     return result
 
 
-def _check_options(
-    count: int, moved: float, seed: int, animate: bool, reshape: bool, has_clips: bool
-) -> None:
+def _check_options(count: int, moved: float, seed: int) -> None:
     for name, value, low, high in (
         ("count", count, 1, MAX_COUNT),
         ("share of moved people", moved, 0, 1),
@@ -112,10 +116,6 @@ def _check_options(
     ):
         if not low <= value <= high:
             raise PoseError(f"The {name} must be from {low} to {high:,}, not {value}.")
-    if has_clips and not animate:
-        raise PoseError("Motion clips are used only to animate; turn that on, or leave them out.")
-    if not (animate or reshape):
-        raise PoseError("Without reshaping or animating, nothing would change.")
 
 
 def _photos_in(folder: Path | str) -> list[Path]:

@@ -24,7 +24,8 @@ from .cutout import cut_out
 from .mesh import Mesh, build_mesh
 from .placing import behind, cut_edges, in_crop, moved_to, placed, shows
 from .raster import paint
-from .texture import Texture, fringe, with_clean_edges, with_own_edges
+from .texture import Edges, fringe
+from .variety import dyed, find_garments, swung, turned
 from .warp import skinned, torn_share
 
 LARGEST = 128.0
@@ -71,8 +72,7 @@ class Subject:
     @cached_property
     def backdrop(self) -> Pixels:
         """The picture without the person, nor any part of them that the cut-out missed."""
-        body = replace(self.fit.figure, vertices=self.crop.place(self.fit.figure.vertices))
-        person = (self.distance < 0) | (body.silhouette(self.crop.size) > 0)
+        person = (self.distance < 0) | (self._body.silhouette(self.crop.size) > 0)
         hole = (signed_distance(person) < _HOLE_MARGIN * self.unit) & (person | ~self.others_region)
         return without_person(self.picture, hole, self.others_region, self.unit)
 
@@ -80,26 +80,31 @@ class Subject:
         self, figure: Figure, background: Pixels | None = None, rng: np.random.Generator | None = None
     ) -> Sample:
         """The person as `figure`, in their own photo or at a random place in `background`."""
-        return self._painted(self._untorn(self._warped(figure)), figure, background, rng)
+        return self._painted(figure, self._warped(figure), self.picture, background, rng)
 
     def sample(
-        self, rng: np.random.Generator, sampling: Sampling, background: Pixels | None = None
+        self,
+        rng: np.random.Generator,
+        sampling: Sampling,
+        background: Pixels | None = None,
+        swing: bool = False,
+        recolour: bool = False,
     ) -> Sample:
+        """swing, recolour: see `variety`."""
         for _ in range(_DRAWS):
             figure = self.varier.sample(rng, sampling)
+            if swing:
+                figure = swung(figure, self.varier.limbs, rng)
             if self._torn(vertices := self._warped(figure)) <= _MOST_TORN:
-                return self._painted(vertices, figure, background, rng)
-        return self.render(figure, background, rng)
+                break
+        colours = dyed(self.picture, self._garments, rng) if recolour else self.picture
+        return self._painted(figure, vertices, colours, background, rng)
 
     def can_swing(self, limb: str) -> bool:
         """A sleeve that touches the coat, or a leg in a skirt, would drag its neighbours along."""
-        figure, (root, *rest) = self.fit.figure, LIMBS[limb]
-        for angle in (-_TRIAL_TURN, _TRIAL_TURN):
-            joints, turn = figure.joints.copy(), cv2.getRotationMatrix2D((0, 0), np.degrees(angle), 1)[:, :2]
-            joints[rest] = joints[root] + (joints[rest] - joints[root]) @ turn
-            if self._torn(self._warped(replace(figure, joints=joints))) > _MOST_TORN_BY_A_LIMB:
-                return False
-        return True
+        root, *rest = LIMBS[limb]
+        trials = (turned(self.fit.figure, root, rest, angle) for angle in (-_TRIAL_TURN, _TRIAL_TURN))
+        return all(self._torn(self._warped(trial)) <= _MOST_TORN_BY_A_LIMB for trial in trials)
 
     def _warped(self, figure: Figure) -> Coordinates:
         before, after = (self.crop.place(bone_ends(one)) for one in (self.fit.figure, figure))
@@ -116,19 +121,20 @@ class Subject:
 
     def _painted(
         self,
-        vertices: Coordinates,
         figure: Figure,
+        vertices: Coordinates,
+        colours: Pixels,
         background: Pixels | None,
         rng: np.random.Generator | None,
     ) -> Sample:
-        mesh, size = self.mesh, self.crop.size
+        mesh, size, vertices = self.mesh, self.crop.size, self._untorn(vertices)
         if background is None:
-            picture, texture, others, rng = self.backdrop.copy(), self._at_home, self.others, None
+            picture, texture, others, rng = self.backdrop.copy(), self._edges.own(colours), self.others, None
             to_the_ground = mesh.vertices[:, 1].max() - vertices[:, 1].max()
             vertices = vertices + np.array([0, to_the_ground])
         else:
             rng = rng or np.random.default_rng(0)
-            picture, texture, others = random_part(background, size, rng), self._abroad, []
+            picture, texture, others = random_part(background, size, rng), self._edges.clean(colours), []
         vertices = placed(vertices, self._cut_edges, size, rng)
         depths = bone_depths(figure)
         for limb in self.fit.free_limbs:  # Their joints are labelled as visible, so they must stay in front.
@@ -137,8 +143,8 @@ class Subject:
             )
         far_to_near = np.argsort((mesh.weights @ depths)[mesh.triangles].sum(axis=1))
         cover = np.zeros(picture.shape[:2], np.uint8)
-        for coat in texture.coats:
-            paint(picture, cover, coat, texture.vertices, vertices, mesh.triangles[far_to_near])
+        for coat in texture:
+            paint(picture, cover, coat, self._edges.vertices, vertices, mesh.triangles[far_to_near])
         pose = moved_to(self.pose, self._carrier @ vertices, size)
         return Sample(picture, [pose, *(behind(other, cover) for other in others)])
 
@@ -158,12 +164,17 @@ class Subject:
         return cut_edges(self.mesh.vertices, self.crop.size) & (self.distance[rows, columns] < 0)[:, None]
 
     @cached_property
-    def _at_home(self) -> Texture:
-        return with_own_edges(self.picture, self.distance, self.mesh.vertices, self.unit)
+    def _body(self) -> Figure:
+        """Its silhouette is in the crop."""
+        return replace(self.fit.figure, vertices=self.crop.place(self.fit.figure.vertices))
 
     @cached_property
-    def _abroad(self) -> Texture:
-        return with_clean_edges(self.picture, self.distance, self.mesh.vertices, self.unit)
+    def _garments(self) -> NDArray[np.float32]:
+        return find_garments(self.picture, self.distance, self._body, self.unit)
+
+    @cached_property
+    def _edges(self) -> Edges:
+        return Edges(self.distance, self.mesh.vertices, self.unit)
 
 
 def prepare(

@@ -31,6 +31,8 @@ class Order:
     skeleton: Skeleton
     sampling: Sampling
     bank: PoseBank | None
+    swing: bool
+    recolour: bool
     seed: int
     largest: float
     """The upper body in a sample, in pixels."""
@@ -89,9 +91,8 @@ def _draw(order: Order, batch: Batch) -> list[Drawn]:
     for number in batch.numbers:
         rng = np.random.default_rng([order.seed, int(batch.digest[:16], 16), batch.person, number])
         is_moved = bool(backgrounds) and rng.random() < order.moved
-        sample = subject.sample(
-            rng, order.sampling, backgrounds[number % len(backgrounds)] if is_moved else None
-        )
+        background = backgrounds[number % len(backgrounds)] if is_moved else None
+        sample = subject.sample(rng, order.sampling, background, order.swing, order.recolour)
         encoded = io.BytesIO()
         Image.fromarray(sample.pixels).save(encoded, "JPEG", quality=95, subsampling=0)
         drawn.append(Drawn(encoded.getvalue(), subject.crop.size, sample.poses))

@@ -50,6 +50,8 @@ def synthetic_sets(
                         Path(folder, str(index)),
                         after - before,
                         animate=True,
+                        swing=True,
+                        recolour=True,
                         backgrounds=job.backgrounds,
                         moved=_MOVED,
                         largest=_DETAIL * view_size,

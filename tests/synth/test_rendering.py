@@ -45,9 +45,10 @@ def test_the_person_stays_in_one_piece_and_brings_no_halo(studio, dotted, seed):
     assert (pixels[..., 1].astype(int) - pixels[..., 0] > 30).mean() < 1e-3
 
 
-def test_animating_moves_limbs_and_leaves_the_torso(studio, dotted):
-    rng, only_pose = np.random.default_rng(0), Sampling(reshape=False, animate=True)
-    points = np.array([dotted.sample(rng, only_pose).poses[0].points for _ in range(20)])
+@pytest.mark.parametrize("swing", [False, True])
+def test_animating_or_swinging_moves_limbs_and_leaves_the_hips(studio, dotted, swing):
+    rng, only_pose = np.random.default_rng(0), Sampling(reshape=False, animate=not swing)
+    points = np.array([dotted.sample(rng, only_pose, swing=swing).poses[0].points for _ in range(20)])
     spread = (points - points[:, list(studio.skeleton.torso)].mean(1, keepdims=True)).std(axis=0).max(axis=1)
     assert spread[studio.skeleton.find("left_wrist")] > 3 * spread[studio.skeleton.find("left_hip")] + 2
 
@@ -122,3 +123,13 @@ def test_a_pixel_between_two_triangles_is_painted_once(seed):
     fan = np.array([(side, (side + 1) % 4, 4) for side in range(4)])
     paint(picture, cover, np.full((17, 17, 4), (200, 200, 200, 102), np.uint8), corners, corners, fan)
     assert (picture == 80).all()
+
+
+def test_recolouring_dyes_the_clothes_and_leaves_the_face_and_the_wall(studio, dotted):
+    rng, same_body = np.random.default_rng(0), Sampling(reshape=False)
+    shots = np.array([dotted.sample(rng, same_body, recolour=True).pixels for _ in range(8)])
+    spread, points = shots.std(axis=0).mean(axis=2), dotted.pose.points
+    chest, nose = points[list(studio.skeleton.torso)].mean(axis=0).astype(int), points[0].astype(int)
+    assert spread[chest[1], chest[0]] > 20
+    assert spread[nose[1], nose[0]] < 1
+    assert not spread[dotted.distance > 3].any()
