@@ -12,6 +12,7 @@ _HOMES = {
     "check_labels": "checks",
     "evaluate": "evaluation",
     "evaluate_people": "evaluation",
+    "find_everyone": "everyone",
     "find_photos": "data.photos",
     "load_model": "model_file",
     "load_photo": "data.photos",

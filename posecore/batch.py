@@ -21,10 +21,11 @@ from .data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo, phot
 from .data.pose import Pose
 from .errors import PoseError
 from .estimator import Estimator
+from .everyone import check_for_everyone, find_everyone
 from .model import Model
 from .model_file import as_model
 from .outputs import check_file, check_folder, check_not_inputs, has_content
-from .overlay import draw_overlay, encode_picture
+from .overlay import draw_overlay, draw_people, encode_picture
 from .progress import Progress, no_progress
 from .results import Estimate
 from .warmup import compile_kernels, kernels_are_cached
@@ -48,6 +49,8 @@ class _Order:
 
     model: Model
     upper_body: float | None
+    people: bool
+    min_score: float | None
     overlay: bool
     maps: bool
     estimate: bool
@@ -63,7 +66,7 @@ class _Found(NamedTuple):
     size: tuple[int, int]
     overlay: bytes | None
     maps: bytes | None
-    estimate: Estimate | None
+    estimates: list[Estimate]
 
 
 def predict(
@@ -72,6 +75,8 @@ def predict(
     *,
     out: Path | str | None = None,
     upper_body: float | None = None,
+    people: bool = False,
+    min_score: float | None = None,
     overlay: Path | str | None = None,
     maps: Path | str | None = None,
     scheduler: str | None = None,
@@ -83,12 +88,16 @@ def predict(
     model: the bundled one, unless given.
     out: a COCO keypoints file to write.
     upper_body: the distance from hips to shoulders in pixels, which skips the search over scales.
+    people: find everyone, not only the most prominent person.
+    min_score: the score, from 0 to 1, below which a person is not reported.
     overlay, maps: folders for each photo's picture with its skeleton, and for its raw maps.
     scheduler: the address of a dask scheduler, whose workers then do the estimating.
-    each: called with every photo's whole estimate, from several threads.
+    each: called with every photo's whole estimate, or with `people` every person's, from several threads.
     """
     if upper_body is not None and not 0 < upper_body < math.inf:
         raise PoseError(f"the upper body must be a positive number of pixels, not {upper_body:g}")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise PoseError(f"the lowest score must be from 0 to 1, not {min_score:g}")
     given = [Path(photos)] if isinstance(photos, str | Path) else [Path(path) for path in photos]
     paths, label_files, notes = collect_photos(given)
     overlays, map_files = (
@@ -101,7 +110,9 @@ def predict(
         _check_predictions_file(Path(out))
 
     model = as_model(model)
-    order = _Order(model, upper_body, bool(overlays), bool(map_files), each is not None)
+    if people:
+        check_for_everyone(model)
+    order = _Order(model, upper_body, people, min_score, bool(overlays), bool(map_files), each is not None)
     finished, reporting = itertools.count(1), threading.Lock()
 
     def keep(path: Path, found: _Found | str) -> LabelledPhoto | str:
@@ -111,8 +122,9 @@ def predict(
                 write_atomically(overlays[path], found.overlay)
             if found.maps:
                 write_atomically(map_files[path], found.maps)
-            if each and found.estimate:
-                each(path, found.estimate)
+            if each:
+                for estimate in found.estimates:
+                    each(path, estimate)
         with reporting:
             progress("Estimating", next(finished), len(paths))
         return found if isinstance(found, str) else LabelledPhoto(path, found.poses, size=found.size)
@@ -179,23 +191,40 @@ def _estimate_photo(order: _Order, photo: Path | _SentPhoto) -> _Found | str:
     except PoseError as error:
         return str(error)
     try:
-        estimate = Estimator(order.model).estimate(pixels, upper_body=order.upper_body)
+        estimator, options = Estimator(order.model), (pixels, order.upper_body, order.min_score)
+        estimates = find_everyone(estimator, *options) if order.people else [estimator.estimate(*options)]
     except PoseError as error:
         return f"{name}: {error}"
+    overlay = maps = None
+    if order.overlay:
+        picture = draw_people(pixels, estimates) if order.people else draw_overlay(pixels, estimates[0])
+        overlay = encode_picture(picture, ".jpg")
+    if order.maps:
+        maps = _encode_maps(order, estimates)
     return _Found(
-        [replace(pose, suggested=True) for pose in estimate.poses],
+        [replace(pose, suggested=True) for estimate in estimates for pose in estimate.poses],
         (pixels.shape[1], pixels.shape[0]),
-        encode_picture(draw_overlay(pixels, estimate), ".jpg") if order.overlay else None,
-        _encode_maps(estimate) if order.maps else None,
-        estimate if order.estimate else None,
+        overlay,
+        maps,
+        estimates if order.estimate else [],
     )
 
 
-def _encode_maps(estimate: Estimate) -> bytes:
-    arrays: dict[str, Any] = {"joints": estimate.skeleton.joints, "upper_body": estimate.upper_body}
-    for number, maps in enumerate(estimate.layers, 1):
-        name = f"layer{number}"
+def _map_arrays(estimate: Estimate) -> dict[str, Any]:
+    arrays: dict[str, Any] = {"upper_body": estimate.upper_body}
+    for number, maps in enumerate(estimate.layers, 1 - estimate.has_base):
+        name = f"layer{number}" if number else "base"
         arrays |= {name: maps.values, f"{name}_origin": maps.origin, f"{name}_step": maps.step}
+    if detection := estimate.detection:
+        arrays |= {"root_box": detection.root, "part_boxes": detection.parts}
+    return arrays
+
+
+def _encode_maps(order: _Order, estimates: list[Estimate]) -> bytes:
+    arrays: dict[str, Any] = {"joints": order.model.skeleton.joints}
+    for number, estimate in enumerate(estimates, 1):
+        prefix = f"person{number}_" if order.people else ""
+        arrays |= {prefix + name: array for name, array in _map_arrays(estimate).items()}
     encoded = io.BytesIO()
     np.savez(encoded, **arrays)
     return encoded.getvalue()

@@ -97,6 +97,16 @@ class Estimator:
         mean = (points * weights).sum(axis=0) / weights.sum(axis=0)
         return replace(readings[central], points=mean)
 
+    def read_over(self, pyramid: Pyramid, deepest: Reading) -> Reading:
+        """This model's reading of the person whom its deepest base has read."""
+        if not (base := self.model.base):
+            return deepest
+        under = Estimator(base.model)
+        reading = under.read_over(pyramid, deepest)
+        guess = reading.guess if base.model.network else under._as_guess(reading, base.model.even_score)
+        assert guess
+        return self._read_guess(pyramid, base.adapter.apply(guess))
+
     def report(
         self,
         pyramid: Pyramid,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .data.files import write_atomically
-from .data.pose import Points
+from .data.pose import Points, bounding_box
 from .data.skeleton import Skeleton
 from .results import Estimate, Maps
 
@@ -155,6 +155,31 @@ def draw_skeletons(photo: Pixels, people: Sequence[Points], skeleton: Skeleton) 
     picture = photo.copy()
     for points in people:
         draw_skeleton(picture, points, skeleton)
+    return picture
+
+
+def draw_people(photo: Pixels, estimates: Sequence[Estimate]) -> Pixels:
+    """Return a copy of `photo` with each person's box, number, score and skeleton."""
+    picture, scale = photo.copy(), max(max(photo.shape[:2]) / 640, 1)
+    for number, estimate in reversed(list(enumerate(estimates, 1))):
+        (pose,) = estimate.poses
+        left, top, width, height = map(round, bounding_box(pose, estimate.skeleton))
+        text, corner = f"{number}: {pose.score:.2f}", (left + round(4 * scale), top + round(15 * scale))
+        ink = SIDE_SHADES["centre"][0]
+        for colour, weight in ((OUTLINE, round(3 * scale)), (ink, round(scale))):
+            cv2.rectangle(picture, (left, top), (left + width, top + height), colour, weight)
+        size, _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * scale, round(scale))
+        cv2.rectangle(
+            picture,
+            (left, top),
+            (left + size[0] + round(8 * scale), top + round(20 * scale)),
+            OUTLINE,
+            cv2.FILLED,
+        )
+        cv2.putText(
+            picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * scale, ink, round(scale), cv2.LINE_AA
+        )
+        draw_skeleton(picture, pose.points, estimate.skeleton)
     return picture
 
 

@@ -1,16 +1,20 @@
 """posecore evaluate"""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import ModelFile, Structure, Unary, UpperBody, chosen_model
+from ..errors import PoseError
+from .options import MinScore, ModelFile, Structure, Unary, UpperBody, chosen_model
 from .terminal import printable, progress_bars, say_all
 
 if TYPE_CHECKING:
-    from ..evaluation import Evaluation
+    from rich.console import Console
+
+    from ..evaluation import Evaluation, PeopleEvaluation
 
 WORST_LISTED = 3
 
@@ -22,6 +26,11 @@ def evaluate(
         Path | None, Option(metavar="FILE.json", help="Score these poses instead of running a model.")
     ] = None,
     upper_body: UpperBody = None,
+    people: Annotated[
+        bool,
+        Option("--people", help="Score everyone in each photo: the average precision of boxes and parts."),
+    ] = False,
+    min_score: MinScore = None,
     unary: Unary = None,
     structure: Structure = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
@@ -32,8 +41,11 @@ def evaluate(
     """Score a model, or a file of predictions, against labels."""
     from .. import evaluation
 
+    if min_score is not None and not people:
+        raise PoseError("--min-score needs --people")
+    score = partial(evaluation.evaluate_people, min_score=min_score) if people else evaluation.evaluate
     with progress_bars() as progress:
-        result = evaluation.evaluate(
+        result = score(
             labels,
             chosen_model(model, unary, structure),
             predictions=predictions,
@@ -43,6 +55,8 @@ def evaluate(
         )
     if as_json:
         print(json.dumps(result.to_dict()), flush=True)
+    elif isinstance(result, evaluation.PeopleEvaluation):
+        _print_precisions(result)
     else:
         _print_tables(result)
     say_all([*result.failures.values(), *result.notes])
@@ -50,34 +64,47 @@ def evaluate(
         raise Exit(1)
 
 
-def _print_tables(result: "Evaluation") -> None:
-    from rich import box
+def _console() -> "Console":
     from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def _print_table(headers: list[str], rows: dict[str, list[float | None]]) -> None:
+    from rich import box
     from rich.table import Column, Table
 
+    table = Table(headers[0], *(Column(name, justify="right") for name in headers[1:]), box=box.SIMPLE_HEAD)
+    for name, values in rows.items():
+        cells = ("-" if value is None else f"{value:.1f}" for value in values)
+        table.add_row(printable(name.replace("_", " ")), *cells)
+    _console().print(table)
+
+
+def _print_precisions(result: "PeopleEvaluation") -> None:
+    from ..data.labels import counted
+    from ..evaluation.metrics import PARTS
+
+    people = counted(result.people, "person", "people")
+    _console().print(f"Scored {people} in {counted(result.photos, 'photo')}. Figures are percentages.")
+    keys = {"boxes": "box_ap", "all parts": "part_ap"} | {part: f"ap_{part}" for part in PARTS}
+    _print_table(["", "Average precision"], {name: [result.figures[key]] for name, key in keys.items()})
+
+
+def _print_tables(result: "Evaluation") -> None:
     from ..data.labels import counted
     from ..evaluation.metrics import CURVE_THRESHOLDS, PARTS, PCK_THRESHOLDS
     from ..evaluation.report import HEADLINES
 
-    console = Console(markup=False, emoji=False, highlight=False)
-
-    def print_table(headers: list[str], rows: dict[str, list[float | None]]) -> None:
-        table = Table(
-            headers[0], *(Column(name, justify="right") for name in headers[1:]), box=box.SIMPLE_HEAD
-        )
-        for name, values in rows.items():
-            cells = ("-" if value is None else f"{value:.1f}" for value in values)
-            table.add_row(printable(name.replace("_", " ")), *cells)
-        console.print(table)
-
+    console = _console()
     console.print(f"Scored {counted(result.photos, 'photo')}, observer-centric. Figures are percentages.")
     steps = [CURVE_THRESHOLDS.index(limit) for limit in PCK_THRESHOLDS]
-    print_table(
+    _print_table(
         ["Joint", *(f"PCK@{limit}" for limit in PCK_THRESHOLDS)],
         {name: [curve[step] for step in steps] for name, curve in result.curves.items()},
     )
     parts = {"all parts": ""} | {part: f"_{part}" for part in ("limbs", *PARTS)}
-    print_table(
+    _print_table(
         ["Part", "Strict PCP", "Loose PCP"],
         {
             name: [result.figures[f"pcp{key}"], result.figures[f"loose_pcp{key}"]]
@@ -85,7 +112,7 @@ def _print_tables(result: "Evaluation") -> None:
         },
     )
     if result.stages:
-        print_table(
+        _print_table(
             ["Stage", *HEADLINES.values()],
             {name: [stage.figures[key] for key in HEADLINES] for name, stage in result.stages.items()},
         )

@@ -13,6 +13,9 @@ UpperBody = Annotated[
     float | None,
     Option(metavar="PX", help="The distance from hips to shoulders. Skips the search over scales."),
 ]
+MinScore = Annotated[
+    float | None, Option(metavar="SCORE", help="Report nobody who scores less than this, from 0 to 1.")
+]
 Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler, such as tcp://HOST:8786."),

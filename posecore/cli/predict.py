@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import ModelFile, Scheduler, Structure, Unary, UpperBody, chosen_model
+from .options import MinScore, ModelFile, Scheduler, Structure, Unary, UpperBody, chosen_model
 from .terminal import progress_bars, say, say_all
 
 
@@ -14,6 +14,10 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE.json", help="The COCO keypoints file to write.")],
     model: ModelFile = None,
     upper_body: UpperBody = None,
+    people: Annotated[
+        bool, Option("--people", help="Find everyone in each photo, not only the most prominent person.")
+    ] = False,
+    min_score: MinScore = None,
     unary: Unary = None,
     structure: Structure = None,
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Write each photo with its skeleton.")] = None,
@@ -30,6 +34,8 @@ def predict(
             chosen_model(model, unary, structure),
             out=out,
             upper_body=upper_body,
+            people=people,
+            min_score=min_score,
             overlay=overlay,
             maps=maps,
             scheduler=scheduler,
@@ -39,6 +45,11 @@ def predict(
     say_all([*result.notes, *empty, *result.failures.values()])
     total = counted(len(result.photos) + len(result.failures), "photo")
     failed = f"; {len(result.failures):,} failed" if result.failures else ""
-    say(f"Found a person in {len(result.photos) - len(empty):,} of {total}{failed}. Wrote {out}")
+    who = (
+        counted(sum(len(photo.poses) for photo in result.photos), "person", "people")
+        if people
+        else "a person"
+    )
+    say(f"Found {who} in {len(result.photos) - len(empty):,} of {total}{failed}. Wrote {out}")
     if result.failures:
         raise Exit(1)

@@ -21,7 +21,7 @@ TORSO, LOG_SIZE, MEASURES = slice(4, 8), 8, 9
 
 The torso's weights are 0 where the labels had none.
 """
-LOWEST_SCORE = -1.0
+LOWEST_SCORE = -1.6
 SCREEN_FLOOR = -1.2
 _SIZE_STEP = 2**0.25
 _SMALLEST_UPPER_BODY = 18.0

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from ..data.skeleton import Skeleton
 from ..features.stack import GRID, lanes_for
-from ..features.views import View
+from ..features.views import Coordinates, View
+from .boxes import Corners
 from .detector import Detection
 
 NO_DETECTION = 1e-3
@@ -14,6 +15,19 @@ _HALF_WIDTH, _SPREAD = 0.3, 0.25
 """In upper bodies: from an end of the torso to its two joints, and the regression's error."""
 _WEIGHT = 2.0
 """Beside 1 for a joint's log odds, as the structure and the limb scores have weights of their own."""
+_BOX_SLOPE = 100.0
+
+
+def _grid_points(view: View) -> Coordinates:
+    """(rows, columns, 2) in the photo."""
+    return view.to_photo(GRID * np.indices(view.grid_shape, float)[::-1].transpose(1, 2, 0))
+
+
+def box_evidence(box: Corners, joints: int, view: View) -> NDArray[np.float32]:
+    """Log odds that keep every joint inside a box."""
+    places = _grid_points(view)
+    beyond = np.linalg.norm(places - places.clip(*box), axis=2, keepdims=True) / np.ptp(box, axis=0).max()
+    return np.repeat(-np.minimum(_BOX_SLOPE * beyond, 8), lanes_for(joints), axis=2).astype(np.float32)
 
 
 def torso_evidence(detections: list[Detection], skeleton: Skeleton, view: View) -> NDArray[np.float32]:
@@ -25,7 +39,7 @@ def torso_evidence(detections: list[Detection], skeleton: Skeleton, view: View) 
     evidence = np.zeros((rows, columns, lanes_for(len(skeleton))), np.float32)
     if skeleton.torso is None:
         return evidence
-    places = view.to_photo(GRID * np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).astype(float))
+    places = _grid_points(view)
     likelihoods = np.full((rows, columns, 2), NO_DETECTION)
     for detection in detections:
         if detection.torso is not None:

@@ -1,0 +1,237 @@
+"""Everyone in a photo: each proposal is read as a pose, and each person keeps the surest of theirs."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .calibration import sigmoid
+from .data.pose import Box
+from .detect.boxes import Corners, box_of, corners_of, overlaps, person_boxes, suppress
+from .detect.detector import LOWEST_SCORE, Detection, sizes_to_detect
+from .detect.evidence import box_evidence, torso_evidence
+from .errors import PoseError
+from .estimator import Estimator, checked_pyramid
+from .features.stack import Bytes
+from .features.views import Coordinates
+from .model import Model
+from .parallel import parallel_map
+from .reading import Evidence, Reading
+from .results import Estimate
+from .search import SIZE_STEP, checked_size, sight, sizes_to_search
+
+MIN_PERSON_SCORE = 0.35
+MOST_PROPOSALS = 120
+FOREST_WEIGHTS = (0.2, 1.35, 2.0, 0.2, -2.0, -2.9, 3.6)
+NETWORK_WEIGHTS = (0.8, 0.0, 0.0, 0.2, -2.0, -2.9, -1.0)
+"""Of a person's `cues`, and the constant: a logistic fit by `benchmarks/people.py DATA calibration`."""
+_FIRST_BATCH, _BATCH = 12, 8
+"""Detections are read in batches for as long as each batch finds somebody new."""
+_SIGHTINGS = 4
+"""That are read beside the detections."""
+_SAME_BOX, _SAME_JOINTS = 0.5, 0.5
+"""A pose is a surer one's double if their boxes overlap more, or more of its joints lie on the other's."""
+_NEAR = 0.3
+"""In upper bodies."""
+_SMALLEST_BOX = 8
+"""Pixels."""
+_BOX_HEIGHTS = (4.4, 3.6, 2.9, 2.3, 1.8)
+"""In upper bodies: what the longer side of a drawn box may be."""
+_BOX_FIT = 6.0
+"""The log odds that a pose gains by filling a drawn box."""
+
+
+class _Proposal(NamedTuple):
+    points: Coordinates
+    upper_body: float
+    detection: Detection | None = None
+    turns: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    reading: Reading
+    upper_body: float
+    box: Corners
+    detection: Detection | None
+    cues: NDArray[np.float64]
+    """The pose's score, its joints' mean log odds, the share of them that is outside the photo, and the
+    detection's score. Then the share of its box, and of its joints, that a surer person has."""
+
+
+def check_for_everyone(model: Model) -> None:
+    if _deepest(model).paper:
+        raise PoseError("A model of the paper preset reads one person a photo, and can't find everyone.")
+
+
+def find_everyone(
+    estimator: Estimator, photo: Bytes, upper_body: float | None = None, min_score: float | None = None
+) -> list[Estimate]:
+    """An estimate for each person in an RGB photo, the surest first. Each has one pose, with a box.
+
+    upper_body: only people of about this size, in pixels, are looked for.
+    """
+    search = Search(estimator, photo)
+    if upper_body is not None:
+        checked_size(upper_body, *search.pyramid.size)
+    floor = MIN_PERSON_SCORE if min_score is None else min_score
+    people = search.people(upper_body)
+    if not people or search.chance(people[0]) < MIN_PERSON_SCORE:
+        # The search for one person also tries the photo turned, and asks the layers that stand on a base.
+        alone = estimator.estimate(photo, upper_body, min_score=0)
+        score = (alone.poses[0].score or 0) / 2 if alone.poses else 0
+        if score >= MIN_PERSON_SCORE and alone.reading:
+            return [search.reported(alone.reading, score)] if score >= floor else []
+    likely = [person for person in people if search.chance(person) >= floor]
+    final = search.distinct(parallel_map(search.read_closely, likely))
+    return parallel_map(search.estimate_of, [person for person in final if search.chance(person) >= floor])
+
+
+def estimate_in_box(estimator: Estimator, photo: Bytes, box: Box) -> Estimate:
+    """The pose of the person whom `box` was drawn around, however doubtful."""
+    search = Search(estimator, photo)
+    corners = np.sort(corners_of(box), axis=0).clip(0, search.pyramid.size)
+    width, height = sides = corners[1] - corners[0]
+    if not (sides >= _SMALLEST_BOX).all():
+        raise PoseError(f"A box must cover at least {_SMALLEST_BOX} by {_SMALLEST_BOX} pixels of the photo.")
+    evidence = partial(box_evidence, corners, len(search.judge.model.skeleton))
+    proposals = [
+        _Proposal(_inner(corners, size), size, None, turns)
+        for size in sides.max() / np.array(_BOX_HEIGHTS)
+        for turns in ((0, 1, 3) if width > 1.3 * height else (0,))
+    ]
+    best = max(
+        parallel_map(partial(search.read, evidence=evidence), proposals),
+        key=lambda person: (
+            search.odds(person) + _BOX_FIT * overlaps(person.box[None], corners[None])[0][0, 0]
+        ),
+    )
+    return search.estimate_of(search.read_closely(best, evidence))
+
+
+def _deepest(model: Model) -> Model:
+    return _deepest(model.base.model) if model.base else model
+
+
+def _inner(box: Corners, size: float) -> Coordinates:
+    """About the extent of the joints in a person's box."""
+    return np.array([np.minimum(box[0] + _NEAR * size, box[1]), np.maximum(box[1] - _NEAR * size, box[0])])
+
+
+class Search:
+    """Of one photo. As with one person, it is the deepest base that judges who is there."""
+
+    def __init__(self, estimator: Estimator, photo: Bytes) -> None:
+        check_for_everyone(estimator.model)
+        self.estimator, self.pyramid = estimator, checked_pyramid(photo)
+        self.judge = Estimator(_deepest(estimator.model))
+        self.weights = np.array(NETWORK_WEIGHTS if self.judge.model.network else FOREST_WEIGHTS)
+        self.detections: list[Detection] = []
+
+    def people(self, upper_body: float | None = None) -> list[Person]:
+        """Each from a single reading, the surest first."""
+        if detector := self.estimator.model.people_detector:
+            sizes = [upper_body * step for step in (0.85, 1, 1.18)] if upper_body else ()
+            self.detections = detector.detect(self.pyramid, most=MOST_PROPOSALS, sizes=sizes)
+        waiting = [
+            _Proposal(_inner(corners_of(found.box), found.upper_body), found.upper_body, found)
+            for found in self.detections
+        ]
+        sightings = self._sightings(upper_body)
+        waiting = sightings[:_SIGHTINGS] + waiting if detector else sightings
+        people: list[Person] = []
+        count, found = _FIRST_BATCH + _SIGHTINGS * bool(detector), 0
+        while waiting:
+            people = self.distinct(people + parallel_map(self.read, waiting[:count]))
+            before, found = found, sum(self.chance(person) >= MIN_PERSON_SCORE for person in people)
+            if found == before:
+                break
+            waiting, count = waiting[count:], _BATCH
+        return people
+
+    def read(self, proposal: _Proposal, evidence: Evidence | None = None) -> Person:
+        points, size, detection, turns = proposal
+        reading = self.judge.read_near(self.pyramid, points, size, turns, evidence or self._joint(detection))
+        model, size, is_seen = self.judge.model, self.judge.size_in(reading.view), ~reading.outside
+        detection, detected = self._detection_of(reading)
+        if reading.guess:
+            chance = np.clip(reading.guess.score, 1e-6, 1 - 1e-6)
+            own = (np.log(chance / (1 - chance)), 0)
+        else:
+            log_odds = reading.problem.unaries[np.arange(len(is_seen)), reading.chosen]
+            own = (reading.score - model.even_score, log_odds[is_seen].sum() / max(is_seen.sum(), 1))
+        cues = np.array([*own, 1 - is_seen.mean(), detected, 0, 0])
+        return Person(reading, size, self._box(reading, self.judge), detection, cues)
+
+    def read_closely(self, person: Person, evidence: Evidence | None = None) -> Person:
+        reading = self.judge.read_closely(
+            self.pyramid, person.reading, evidence or self._joint(person.detection)
+        )
+        return replace(person, reading=reading, box=self._box(reading, self.judge))
+
+    def odds(self, person: Person) -> float:
+        return float(self.weights @ (*person.cues, 1))
+
+    def chance(self, person: Person) -> float:
+        return float(sigmoid(self.odds(person)))
+
+    def distinct(self, people: list[Person]) -> list[Person]:
+        """Without doubles, and with what each shares with those before it among its cues."""
+        kept: list[Person] = []
+        alone = [replace(person, cues=np.r_[person.cues[:-2], 0, 0]) for person in people]
+        for person in sorted(alone, key=self.odds, reverse=True):
+            joints = person.reading.points[~person.reading.outside]
+            shared, covered = overlaps(
+                person.box[None], np.reshape([other.box for other in kept], (-1, 2, 2))
+            )
+            others = [kept[index].reading.points for index in np.flatnonzero(covered[0])]
+            apart = np.linalg.norm(
+                joints[:, None, None] - np.reshape(others, (-1, *person.reading.points.shape)), axis=3
+            )
+            taken = (apart < _NEAR * person.upper_body).any(axis=2).sum(axis=0).max(initial=0) / max(
+                len(joints), 1
+            )
+            if len(joints) and shared.max(initial=0) <= _SAME_BOX and taken <= _SAME_JOINTS:
+                kept.append(replace(person, cues=np.r_[person.cues[:-2], covered.max(initial=0), taken]))
+        return sorted(kept, key=self.odds, reverse=True)
+
+    def estimate_of(self, person: Person) -> Estimate:
+        reading = self.estimator.read_over(self.pyramid, person.reading)
+        return replace(self.reported(reading, self.chance(person)), detection=person.detection)
+
+    def reported(self, reading: Reading, score: float) -> Estimate:
+        estimate = self.estimator.report(self.pyramid, reading, min_score=0)
+        box = box_of(self._box(reading, self.estimator))
+        return replace(estimate, poses=[replace(pose, score=score, box=box) for pose in estimate.poses])
+
+    def _box(self, reading: Reading, reader: Estimator) -> Corners:
+        box = person_boxes(reading.points, reader.model.skeleton, reader.size_in(reading.view))
+        return box.clip(0, self.pyramid.size)
+
+    def _joint(self, detection: Detection | None) -> Evidence | None:
+        return partial(torso_evidence, [detection], self.judge.model.skeleton) if detection else None
+
+    def _sightings(self, upper_body: float | None) -> list[_Proposal]:
+        """Layer 1's proposals. Beside a detector they leave small people to it, who take the longest."""
+        model, size = self.judge.model, self.pyramid.size
+        if not model.layers:
+            return []
+        sizes = [upper_body] if upper_body else sizes_to_search(*size)
+        if not (upper_body or self.estimator.model.people_detector):
+            while sizes[0] / SIZE_STEP >= sizes_to_detect(*size)[0]:
+                sizes.insert(0, sizes[0] / SIZE_STEP)
+        seen = sight(model, self.pyramid, sizes, 0, _SIGHTINGS if self.detections else MOST_PROPOSALS // 4)
+        boxes = np.array([person_boxes(each.points, model.skeleton, each.upper_body) for each in seen])
+        groups = suppress(boxes, np.array([each.score for each in seen]), 0.6, MOST_PROPOSALS)
+        return [_Proposal(seen[group[0]].points, seen[group[0]].upper_body) for group in groups]
+
+    def _detection_of(self, reading: Reading) -> tuple[Detection | None, float]:
+        """The best detection of about this box, and its score less a cost for how far off it is."""
+        boxes = np.reshape([corners_of(found.box) for found in self.detections], (-1, 2, 2))
+        shared = overlaps(self._box(reading, self.judge)[None], boxes)[0][0]
+        scores = np.array([found.score for found in self.detections]) - 4 * np.maximum(_SAME_BOX - shared, 0)
+        if scores.max(initial=LOWEST_SCORE) <= LOWEST_SCORE or shared[scores.argmax()] < 0.3:
+            return None, LOWEST_SCORE if self.estimator.model.people_detector else 0
+        return self.detections[scores.argmax()], float(scores.max())
