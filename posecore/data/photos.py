@@ -129,8 +129,10 @@ def natural_key(name: str) -> str:
     return padded.replace("/", "\1") + "\0" + name
 
 
-def content_hash(path: Path | str) -> str:
-    """The SHA-256 of the file's bytes."""
+def content_hash(path: Path | str, content: bytes | None = None) -> str:
+    """The SHA-256 of the file's bytes, which the caller may have read already."""
+    if content is not None:
+        return hashlib.sha256(content).hexdigest()
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..bases.guess import Guess
+from ..data.files import read_bytes
 from ..data.labels import LabelSet, counted
-from ..data.photos import content_hash, load_photo, photo_size
+from ..data.photos import content_hash, load_photo
 from ..data.pose import upright_turns
 from ..data.skeleton import Skeleton
 from ..features.views import QUARTER_TURNS, Pyramid
-from ..parallel import map_with_progress, parallel_map
+from ..parallel import parallel_map
 from ..progress import Progress
 from ..structure.geometry import as_descriptors, body_size, edge_offsets
 from .screening import (
+    Measured,
     Note,
     Poses,
-    inside_photo,
+    each_readable,
     labelled_photos,
+    measured,
     require_enough,
     require_every_limb,
     usual_proportions,
@@ -44,6 +48,14 @@ class Person:
     """The clockwise quarter turns that bring the person nearest to upright."""
     guesses: tuple[Guess, ...] = ()
     """What the base makes of them."""
+
+
+class ReadPhoto(NamedTuple):
+    path: Path
+    digest: str
+    people: list[Person]
+    unusable: int
+    """How many more are labelled in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,33 +96,31 @@ def _rarity(people: Sequence[Person], skeleton: Skeleton) -> NDArray[np.float64]
 
 
 def read_people(
-    photos: Sequence[tuple[Path, Poses]],
+    photos: Sequence[Measured],
     skeleton: Skeleton,
     proportions: NDArray[np.float64],
     view_size: float,
     progress: Progress,
-) -> list[Person]:
-    """Every usable person. `view_size` is the upper body, in pixels, that training will work at."""
+    note: Note,
+) -> list[ReadPhoto]:
+    """Each file is read once. `view_size` is the upper body, in pixels, that training will work at."""
     kept_size = 1.25 * view_size
 
-    def read(entry: tuple[Path, Poses]) -> list[Person]:
-        path, poses = entry[0], inside_photo(*entry)[0]
-        width, height = photo_size(path)
-        sizes = np.array([body_size(points, skeleton, proportions) for points in poses])
-        usable = np.flatnonzero(sizes >= _SMALLEST_UPPER_BODY)
-        if not len(usable):
-            return []
-        photo = load_photo(path, max_side=int(max(width, height) * 2 * kept_size / sizes[usable].min()) + 1)
-        zoom = np.divide(photo.shape[1::-1], (width, height))
-        poses = (poses + 0.5) * zoom - 0.5
-        return [
-            _cut_out(photo, np.roll(poses, -index, axis=0), sizes[index] * zoom.mean(), kept_size, skeleton)
-            for index in usable
-        ]
+    def read(photo: Measured) -> ReadPhoto:
+        content, people = read_bytes(photo.path), []
+        sizes = np.array([body_size(points, skeleton, proportions) for points in photo.poses])
+        if len(usable := np.flatnonzero(sizes >= _SMALLEST_UPPER_BODY)):
+            max_side = int(max(photo.size) * 2 * kept_size / sizes[usable].min()) + 1
+            pixels = load_photo(photo.path, max_side, content)
+            zoom = np.divide(pixels.shape[1::-1], photo.size)
+            poses, sizes = (photo.poses + 0.5) * zoom - 0.5, sizes * zoom.mean()
+            people = [
+                _cut_out(pixels, np.roll(poses, -index, axis=0), sizes[index], kept_size, skeleton)
+                for index in usable
+            ]
+        return ReadPhoto(photo.path, content_hash(photo.path, content), people, len(sizes) - len(people))
 
-    return [
-        person for found in map_with_progress(read, photos, "Reading photos", progress) for person in found
-    ]
+    return each_readable(read, photos, "Reading photos", progress, note)
 
 
 def gather(
@@ -122,12 +132,13 @@ def gather(
     note: Note,
 ) -> TrainingSet:
     photos = labelled_photos(label_sets, skeleton)
-    count = sum(len(poses) for _, poses in photos)
-    require_enough(count)
-    poses, sides = zip(*parallel_map(lambda entry: inside_photo(*entry), photos), strict=True)
-    proportions = usual_proportions(np.concatenate(poses), np.repeat(sides, list(map(len, poses))), skeleton)
-    people = read_people(photos, skeleton, proportions, view_size, progress)
-    if unused := count - len(people):
+    require_enough(sum(len(poses) for _, poses in photos))
+    present = measured(photos, progress, note)
+    sides = np.sqrt([np.prod(photo.size) for photo in present for _ in photo.poses])
+    proportions = usual_proportions(np.concatenate([photo.poses for photo in present]), sides, skeleton)
+    read = read_people(present, skeleton, proportions, view_size, progress, note)
+    people = [person for photo in read for person in photo.people]
+    if unused := sum(photo.unusable for photo in read):
         reason = (
             f"Left out {counted(unused, 'person', 'people')} with no whole limb in the photo, or an upper "
             f"body under {_SMALLEST_UPPER_BODY:g} px. Coordinates must be in pixels."
@@ -137,6 +148,6 @@ def gather(
     require_every_limb(np.array([person.poses[0] for person in people]), skeleton)
     empty = parallel_map(lambda path: Pyramid(load_photo(path, max_side=_BACKGROUND_SIDE)), backgrounds)
     sources = {photo.path: photo.synthetic_from for labels in label_sets for photo in labels.photos}
-    paths = [*(path for path, _ in photos), *backgrounds]
-    hashes = parallel_map(lambda path: sources.get(path) or content_hash(path), paths)
+    hashes = [sources.get(photo.path) or photo.digest for photo in read]
+    hashes += parallel_map(content_hash, backgrounds)
     return TrainingSet(skeleton, people, empty, proportions, _rarity(people, skeleton), frozenset(hashes))

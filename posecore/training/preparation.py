@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from ..data.labels import LabelSet
 from ..progress import Progress, no_progress
 from ..synth.lineage import held_out_photos, without_copies_of
 from .job import Job
 from .people import Person, TrainingSet, gather, read_people
-from .screening import labelled_photos, without_unreadable
+from .screening import labelled_photos, measured, without_unreadable
 from .split import hold_out
 from .synthetic import synthetic_sets
 
@@ -17,10 +18,13 @@ def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet
     earlier = job.start or job.base
     learnt = earlier.photo_hashes if earlier else frozenset()
     job.photos()  # Too few are refused before any is read.
-    labels = without_unreadable(job.label_sets, job.note, progress)
-    labels, held = hold_out(labels, share, learnt, progress) if share else (labels, [])
+    labels, held = list(job.label_sets), list[LabelSet]()
+    if share:
+        labels, held = hold_out(without_unreadable(labels, job.note, progress), share, learnt, progress)
     with synthetic_sets(job, labels, view_size, progress) as made:
         labels = without_copies_of([*labels, *made], held_out_photos(job.label_sets))
         data = gather(labels, skeleton, job.backgrounds, view_size, progress, job.note)
-    scored = read_people(labelled_photos(held, skeleton), skeleton, data.proportions, view_size, no_progress)
+    photos = measured(labelled_photos(held, skeleton), no_progress, job.note)
+    read = read_people(photos, skeleton, data.proportions, view_size, no_progress, job.note)
+    scored = [person for photo in read for person in photo.people]
     return replace(data, photo_hashes=data.photo_hashes | learnt), scored

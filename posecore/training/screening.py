@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +14,27 @@ from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..parallel import map_with_progress
+from ..parallel import Item, Result, map_with_progress
 from ..progress import Progress
 from ..structure.geometry import edge_lengths
 
 FEWEST_PEOPLE = 5
 _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
+_CHECKING = "Checking photos"
 _ODD_LENGTH = 2.5
 """Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
 
 Poses = NDArray[np.float64]
 """(people, joints, 2)"""
 Note = Callable[[str], object]
+
+
+class Measured(NamedTuple):
+    path: Path
+    poses: Poses
+    """Without the joints that lie far outside the photo."""
+    size: tuple[int, int]
 
 
 def labelled_photos(label_sets: Sequence[LabelSet], skeleton: Skeleton) -> list[tuple[Path, Poses]]:
@@ -50,39 +59,52 @@ def require_enough(count: int, reason: str = "") -> None:
         raise PoseError(f"Training needs {needed}; these labels have {count}. {reason}".strip())
 
 
-def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Progress) -> list[LabelSet]:
-    """Leave out labelled photos that are missing or broken, with a note for each."""
+def each_readable(
+    read: Callable[[Item], Result], photos: Sequence[Item], stage: str, progress: Progress, note: Note
+) -> list[Result]:
+    """`read` of each photo. Those that are missing or broken are left out, with a note for each."""
 
-    def problem(path: Path) -> str | None:
+    def attempt(photo: Item) -> Result | PoseError:
         try:
-            load_photo(path, max_side=16)
+            return read(photo)
         except PoseError as error:
-            return str(error)
-        return None
+            return PoseError(str(error))  # Without the traceback, which holds the photo.
 
-    paths = list(
-        dict.fromkeys(
-            p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
-        )
+    results = map_with_progress(attempt, photos, stage, progress)
+    broken = [result for result in results if isinstance(result, PoseError)]
+    if broken and len(photos) - len(broken) < FEWEST_PEOPLE:
+        raise PoseError(f"{len(broken)} of {len(photos)} labelled photos can't be read. {broken[0]}")
+    for error in broken:
+        note(f"Left out {error}")
+    return [result for result in results if not isinstance(result, PoseError)]
+
+
+def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Progress) -> list[LabelSet]:
+    """This decodes every labelled photo outside the test set."""
+
+    def decoded(path: Path) -> Path:
+        load_photo(path, max_side=16)
+        return path
+
+    paths = dict.fromkeys(
+        p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
     )
-    problems = map_with_progress(problem, paths, "Checking photos", progress)
-    broken = {path: text for path, text in zip(paths, problems, strict=True) if text}
-    if broken and len(paths) - len(broken) < FEWEST_PEOPLE:
-        raise PoseError(
-            f"{len(broken)} of {len(paths)} labelled photos can't be read. {next(iter(broken.values()))}"
-        )
-    for text in broken.values():
-        note(f"Left out {text}")
+    broken = paths.keys() - each_readable(decoded, list(paths), _CHECKING, progress, note)
     return [
         replace(labels, photos=[p for p in labels.photos if p.path not in broken]) for labels in label_sets
     ]
 
 
-def inside_photo(path: Path, poses: Poses) -> tuple[Poses, float]:
-    """The poses without joints far outside the photo, and the side of a square of its area."""
-    size = np.array(photo_size(path))
-    is_near = (np.abs(poses / size - 0.5) <= 0.5 + _OVERHANG).all(axis=-1, keepdims=True)
-    return np.where(is_near, poses, np.nan), float(np.sqrt(size.prod()))
+def measured(photos: Sequence[tuple[Path, Poses]], progress: Progress, note: Note) -> list[Measured]:
+    """This reads only the photos' headers."""
+
+    def measure(photo: tuple[Path, Poses]) -> Measured:
+        path, poses = photo
+        size = photo_size(path)
+        is_near = (np.abs(poses / size - 0.5) <= 0.5 + _OVERHANG).all(axis=-1, keepdims=True)
+        return Measured(path, np.where(is_near, poses, np.nan), size)
+
+    return each_readable(measure, photos, _CHECKING, progress, note)
 
 
 def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:
@@ -98,7 +120,7 @@ def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:
 def usual_proportions(
     poses: Poses, photo_sides: NDArray[np.float64], skeleton: Skeleton
 ) -> NDArray[np.float64]:
-    """Each edge's mean length in upper bodies. photo_sides: for each pose, as from `inside_photo`."""
+    """Each edge's mean length in upper bodies. photo_sides: the root of each pose's photo's area."""
     require_every_limb(poses, skeleton)
     lengths = edge_lengths(poses, skeleton)
     units = np.array([upper_body(points, skeleton) for points in poses])

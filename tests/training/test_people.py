@@ -150,13 +150,25 @@ def test_a_limb_that_only_a_tiny_person_has_is_named(labels):
         people_of([labels], labels.skeleton)
 
 
-def test_missing_and_broken_photos_are_left_out_and_named(demo_labels, tmp_path, caplog):
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_missing_and_broken_photos_are_left_out_and_named_once(demo_labels, tmp_path, caplog, share):
     folder = shutil.copytree(demo_labels.parent, tmp_path / "demo")
     (folder / "figure_01.jpg").unlink()
     (folder / "figure_02.jpg").write_bytes((folder / "figure_02.jpg").read_bytes()[:3000])
-    model = posecore.train(str(folder / "labels.json"), "quick", "fashionpose", validation=0.1, **TINY)
-    assert model.settings["people"] + model.settings["validation"]["people"] == 22
+    model = posecore.train(str(folder / "labels.json"), "quick", "fashionpose", validation=share, **TINY)
+    assert model.settings["people"] + (share and model.settings["validation"]["people"]) == 22
+    assert caplog.text.count("Left out") == 2
     assert "figure_01.jpg" in caplog.text and "figure_02.jpg" in caplog.text
+
+
+def test_a_photo_that_is_deleted_while_the_others_are_read_is_left_out(demo_labels, tmp_path):
+    labels = posecore.read_labels(shutil.copytree(demo_labels.parent, tmp_path / "demo"))
+    notes = []
+    data = gather(
+        [labels], labels.skeleton, (), 48, lambda *_: labels.photos[3].path.unlink(True), notes.append
+    )
+    assert len(data.people) == len(data.photo_hashes) == 23
+    assert notes == [f"Left out {labels.photos[3].path}: No such file or directory"]
 
 
 def test_backgrounds_raise_the_threshold_above_what_they_score(labels, tmp_path):
