@@ -45,7 +45,7 @@ class BaseChoice(QComboBox):
     def __init__(self, session: Session, movenet: MoveNet) -> None:
         super().__init__()
         self._session, self._movenet = session, movenet
-        self._index = self._fallback = BUNDLED
+        self._index = BUNDLED
         self.addItems(TITLES)
         self.setItemData(NONE, "none")
         self.setToolTip("A base's maps are what the new layers start from, so a few photos are enough.")
@@ -75,7 +75,7 @@ class BaseChoice(QComboBox):
             index = self.count() - 1 if path else self._index
         elif index == MOVENET and not self._movenet.get(self, self._fetched, self._not_fetched):
             index = self._index
-        self._index, self._fallback = index, self._fallback if index == MOVENET else index
+        self._index = index
         self.chosen.emit()
 
     def _fetched(self, path: Path) -> None:
@@ -84,5 +84,5 @@ class BaseChoice(QComboBox):
 
     def _not_fetched(self, cause: str) -> None:
         self._session.report(cause)
-        self._index = self._fallback
+        self._index = BUNDLED if self._index == MOVENET else self._index
         self.chosen.emit()

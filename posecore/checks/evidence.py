@@ -73,7 +73,7 @@ class Figure:
         if sighting:
             orders = np.array(namings(shapes.skeleton))
             seen = as_places(sighting.pose.points)[orders] / self.unit
-            best = np.nansum(np.minimum(np.abs(seen - self.places), _SAME_SPOT), axis=1).argmin()
+            best = np.argmin([_disagreement(apart[np.isfinite(apart)]) for apart in seen - self.places])
             self.seen, self.seen_as = seen[best], orders[best]
             if sighting.pose.confidences is not None:
                 self.confidences = sighting.pose.confidences[self.seen_as] * ~pose.occluded
@@ -123,7 +123,8 @@ class Figure:
         (xx, _), (_, yy) = np.moveaxis(expected.precisions[0], (-2, -1), (0, 1))
         reach = np.minimum(_REACH / np.sqrt(np.minimum(xx, yy)), 2.0)[:, None]
         tried = np.hstack([poses.T, expected.places.T + reach * _SEEDS])
-        areas = np.hstack([np.full_like(reach, -np.inf), np.nan_to_num(2 * np.log(reach)) + _SEED_AREAS])
+        # The label stands for a small area too, which bounds its density where no seed lies near it.
+        areas = np.nan_to_num(2 * np.log(reach)) + np.r_[_SEED_AREAS[0], _SEED_AREAS]
         return tried, self.terms(poses, expected, tried[None], calibration)[:, 0], areas
 
     def _length_terms(self, poses: Places, tried: Places) -> Floats:
@@ -151,6 +152,15 @@ class Figure:
                     if lane != ABSENT:
                         values[side, :, joint] = map_coordinates(maps.values[..., lane], where, order=1)
         return values
+
+
+def _disagreement(apart: Places) -> float:
+    """Whatever shift the whole pose has."""
+    return float(np.minimum(np.abs(apart - _median(apart)), _SAME_SPOT).sum()) if len(apart) else 0.0
+
+
+def _median(places: Places) -> complex:
+    return complex(np.median(places.real), np.median(places.imag))
 
 
 def _heavy_tailed(squared: Floats) -> Floats:
@@ -183,7 +193,7 @@ def _bias_and_spread(errors: Places) -> tuple[complex, float]:
     if not len(errors):
         return 0j, _USUAL_SPREAD
     trust = len(errors) / (len(errors) + _IMAGINED_JOINTS)
-    bias = trust * complex(np.median(errors.real), np.median(errors.imag))
+    bias = trust * _median(errors)
     return bias, trust * float(np.median(np.abs(errors - bias))) / 1.18 + (1 - trust) * _USUAL_SPREAD + 0.005
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.formats import read_labels
-from ..data.labels import LabelledPhoto, LabelSet
+from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, photo_size
 from ..data.pose import Origin, Points, match_joints
 from ..data.sides import facing_camera
@@ -73,6 +73,11 @@ def check_labels(
         for witness in witnesses(labels, hashes, checked, model, preset, progress, notes.append):
             findings += check.findings(witness)
             asked.update({witness.name: len(witness.photos)} if witness.model else {})
+        if check.unsighted:
+            people = counted(len(check.unsighted), "person", "people")
+            notes.append(
+                f"Too small or outside the photo for a model to see: {people}, as in {min(check.unsighted)}."
+            )
     findings.sort(key=lambda finding: -finding.log_odds)
     return Report(findings, len(photos), dict(asked), notes, failures)
 
@@ -119,6 +124,8 @@ class _PoseCheck:
         self.examiner = Examiner(labels.skeleton, shapes, poses)
         self._firsts = np.cumsum([0, *(len(photo.poses) for photo in labels.photos)])
         self._done = 0
+        self.unsighted: list[Path] = []
+        """A photo for each person whom no model could look at."""
 
     def findings(self, witness: Witness) -> Iterator[Finding]:
         count = -(-len(witness.photos) // _BATCH)
@@ -144,6 +151,7 @@ class _PoseCheck:
         if model and len(people):
             own = np.array([size_for(model, poses[p], shapes.skeleton) or sizes[p] for p in people])
             sightings = sight_people(model, photo.path, poses[people], own, shapes.skeleton)
+            self.unsighted += [photo.path] * sightings.count(None)
         return [
             Subject(
                 photo.path,

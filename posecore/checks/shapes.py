@@ -25,6 +25,7 @@ FOLDS = 5
 _MOST_PEOPLE = 5000
 _LONGEST = 1.4
 """Times the median limb's stretch: a longer limb adds no more to a person's size."""
+_WILD = 3.0
 _IMAGINED_PEOPLE = 4
 """The weight of the spreads that are assumed before any label is seen."""
 _PERSON_FREEDOM = 6
@@ -75,11 +76,11 @@ class Shapes:
         poses = poses[:: 1 + FOLDS * (len(poses) // _MOST_PEOPLE)]
         poses = np.array([facing_camera(points, skeleton) for points in poses])
         self.proportions = usual_proportions(poses, np.zeros(len(poses)), skeleton)
-        sizes = np.array([self.size(points) or np.nan for points in poses])
-        places, folds = as_places(poses) / sizes[:, None], np.arange(len(poses)) % FOLDS
+        scales = np.array([1 / (self.size(points) or np.nan) for points in poses])
+        places, folds = as_places(poses) * scales[:, None], np.arange(len(poses)) % FOLDS
         if skeleton.mirror != tuple(range(len(skeleton))):
             places, folds = np.vstack([places, -places.conj()[:, skeleton.mirror]]), np.tile(folds, 2)
-        limbs = self.limbs(places)
+        limbs = self._credible(self.limbs(places))
         for _ in range(2):
             mean = _mean(limbs)
             self._upright = mean / (_mean(np.abs(limbs - mean) ** 2) + 0.01)
@@ -123,8 +124,12 @@ class Shapes:
         excess = lengths - self.lengths
         return excess / np.where(excess > 0, self._longer, self._shorter)
 
+    def _credible(self, limbs: Places) -> Places:
+        """Without those so long that one would throw off every mean."""
+        return np.where(np.abs(limbs) < _WILD * self.proportions + 0.5, limbs, np.nan)
+
     def _turn(self, limbs: Places) -> Places:
-        return np.exp(1j * np.angle(np.nansum(limbs * self._upright.conj(), axis=-1)))
+        return np.exp(1j * np.angle(np.nansum(self._credible(limbs) * self._upright.conj(), axis=-1)))
 
     def _measure_lengths(self, lengths: Floats) -> None:
         """Limbs shrink as they point at the camera but cannot grow, so each side has its own spread."""

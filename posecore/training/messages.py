@@ -1,11 +1,11 @@
 """What a background process tells the one that started it, over a pipe that only those two hold."""
 
 import pickle
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..model import Base, Model
 
 STOP = b"s"
 """The one thing that is said the other way, after the task: stop and keep."""
@@ -27,6 +27,9 @@ class Growth:
     loss: float
     accuracy: float | None
     model: "Model"
+
+    def on(self, base: "Base | None") -> "Growth":
+        return replace(self, model=replace(self.model, base=base))
 
 
 @dataclass(frozen=True)

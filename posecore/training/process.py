@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from .messages import STOP, Failed, Finished, send
+from .messages import STOP, Failed, Finished, Growth, send
 from .tasks import Task
 
 _LOWEST_PRIORITY = 19
@@ -56,7 +56,7 @@ class BackgroundProcess:
                 self._process.stdin.flush()
 
     def _run(self, task: Task, tell: Callable[[object], None]) -> None:
-        process, message = self._process, None
+        process, message, base = self._process, None, None
         assert process.stdin and process.stdout
         with self._errors:
             # Leaving `process` closes the pipes, which ends the worker if nothing else has.
@@ -65,6 +65,8 @@ class BackgroundProcess:
                 self._has_task = True
                 self._pass_on_stop()
                 while not isinstance(message := pickle.load(process.stdout), Finished | Failed):
+                    if isinstance(message, Growth):
+                        message = message.on(base := base or message.model.base)
                     if not self._is_cancelled:
                         tell(message)
             last = message if isinstance(message, Finished | Failed) else self._death()

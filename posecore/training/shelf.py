@@ -92,6 +92,7 @@ def _forests(model: "Model") -> list[str]:
         " + ".join(str(groups * GROUP) for groups, _, _ in shapes) + " trees",
         f"depth {'/'.join(depths)}",
         *([f"on {_base_name(model.base.model)}"] if model.base else []),
+        *(["detector"] if model.detector else []),
     ]
 
 

@@ -15,18 +15,21 @@ Task = Callable[..., object]
 """It must pickle, and so must its result."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Line:
     """From a task to whoever started it."""
 
     tell: Callable[[object], None]
     stop: threading.Event
+    _has_sent_base: bool = False
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         self.tell(Progressed(stage, done, total))
 
     def observe(self, growth: Growth) -> bool:
-        self.tell(growth)
+        """A base is large, never changes, and is slow to load. So only the first growth carries it."""
+        self.tell(growth.on(None) if self._has_sent_base else growth)
+        self._has_sent_base = True
         return self.stop.is_set()
 
 

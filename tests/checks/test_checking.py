@@ -119,6 +119,18 @@ def test_neither_a_habit_nor_a_view_from_behind_is_a_mistake(clean, bundled):
     assert {finding.path for finding in findings} == {clean.photos[0].path}
 
 
+def test_wild_coordinates_make_nobody_else_suspect(clean, bundled):
+    edits = {
+        "_0": move("left_elbow", 1e5, 1e5),
+        "_1": lambda pose, _: replace(pose, points=pose.points / 640),
+    }
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        report = check_labels(changed(replace(clean, photos=clean.photos[:8]), **edits), bundled)
+    (finding,) = likely(report)
+    assert finding.joints == (clean.skeleton.find("left_elbow"),) and "figure_02" in report.notes[0]
+    assert np.hypot(*(finding.places[0] - clean.photos[0].poses[0].points[finding.joints[0]])) < 30
+
+
 def test_no_model_judges_a_photo_that_it_learnt_from(clean, bundled):
     hashes = [content_hash(photo.path) for photo in clean.photos]
     joints = len(bundled.skeleton)

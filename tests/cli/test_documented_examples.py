@@ -23,7 +23,7 @@ def test_every_example_in_the_manual_runs(demo_labels, tmp_path):
 
     shutil.copytree(demo_labels.parent, tmp_path / "demo")
     commands = [shlex.split(line)[1:] for line in examples("sh").splitlines()]
-    predicted, trained, table, scores, _ = (python("-m", "posecore.cli", *words) for words in commands)
+    predicted, trained, table, scores, *_ = (python("-m", "posecore.cli", *words) for words in commands)
     assert "of 24 photos" in predicted.stderr
     assert len(list(tmp_path.glob("overlays/*"))) == len(list(tmp_path.glob("maps/*"))) == 24
     assert "Learnt 13 joints from 24 photos" in trained.stderr

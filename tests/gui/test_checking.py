@@ -122,6 +122,9 @@ def test_the_dialog_is_centred_and_offers_each_base_where_it_can_apply(user, sho
     user.answer(tmp_path / "own.posemodel")
     choose(dialog.base, ANOTHER)
     assert planned(user).job.base.photo_hashes == {"a"}
+    seconds = dialog.plan.forecast.seconds
+    dialog.detector.click()
+    assert planned(user).job.recipe.detector and dialog.plan.forecast.seconds > seconds
     dialog.preset.setCurrentText("Paper")
     assert planned(user).job.base is None and not dialog.base.isEnabled()
     dialog.preset.setCurrentText("Quick")

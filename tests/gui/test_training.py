@@ -114,6 +114,7 @@ def test_train_label_meanwhile_watch_cancel_train_again_and_estimate(user, shoot
     assert np.allclose(moved, (100, 100), atol=3) and training.trainer.is_training
     until(user, lambda: assistant.live_model is not first_model)
     assert not np.array_equal(live_map(user), first)
+    assert first_model.base and assistant.live_model.base is first_model.base
     assert len(user.window.canvas.label_pane.comparison) == 1
 
     user.press("D")
@@ -248,3 +249,13 @@ def test_two_models_are_compared_on_the_open_photo(shelved):
     comparison.view.setCurrentText(View.LAYER_2)
     assert comparison.panes[0].look.heat and comparison.panes[1].message == "The model has no such map"
     assert shelved.window.status.model.text() == "Model: bundled"
+
+
+def test_the_ratio_of_synthetic_photos_reaches_the_job_and_its_forecast(user):
+    pytest.importorskip("igl")
+    dialog = ask(user)
+    assert dialog.plan.job.recipe.synthetic is None
+    dialog.synthetic.selectAll()
+    QTest.keyClicks(dialog.synthetic, "3\t")
+    plan = read(user, dialog).plan
+    assert plan.job.recipe.synthetic == 3 and plan.forecast.stages["Synthesizing"] > 0
