@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..body.figure import Figure
 from ..body.rig import HEAD, HIPS, LIMBS, NECK, PELVIS
 from ..features.skin import SKIN_BITS, SKIN_SHAPE, bundled_skin_table
-from .crop import Pixels, signed_distance
+from .crop import Crop, Pixels, signed_distance
 from .mincut import Plane
 
 _SWINGS = {"arm": (0.3, 0.4), "leg": (0.18, 0.24)}
@@ -22,8 +22,10 @@ _DYED, _COLOURFUL = 0.6, 0.6
 """The share of garments that change colour, and of those, the share that is not made grey."""
 _SKIN = (140, 205)
 """Values of the skin table: surely cloth, and surely skin."""
-_BLEND = 0.06
-"""Upper bodies over which one garment passes into the next."""
+_LIKE_THE_FACE = (25, 45)
+"""Distances in RGB from the face's colour: surely skin, and no sign of it."""
+_BLEND, _FACE = 0.06, 0.1
+"""In upper bodies: how far one garment passes into the next, and the radius of a face."""
 
 
 def turned(figure: Figure, pivot: int, joints: Collection[int], angle: float) -> Figure:
@@ -49,9 +51,17 @@ def find_garments(picture: Pixels, distance: Plane, body: Figure, unit: float) -
     size, top = (picture.shape[1], picture.shape[0]), set(_ABOVE_THE_WAIST) - {HEAD}
     nearest = np.argmin([signed_distance(body.silhouette(size, part)) for part in (top, _LEGS, [HEAD])], 0)
     skin = bundled_skin_table().reshape(SKIN_SHAPE)[tuple(np.moveaxis(picture >> (8 - SKIN_BITS), 2, 0))]
-    cloth = cv2.GaussianBlur(np.interp(skin, _SKIN, (1, 0)), (0, 0), unit / 64) * (0.5 - distance).clip(0, 1)
+    cloth = np.interp(skin, _SKIN, (1, 0)) * _unlike_the_face(picture, body, unit)
+    cloth = cv2.GaussianBlur(cloth, (0, 0), unit / 64) * (0.5 - distance).clip(0, 1)
     parts = cv2.GaussianBlur((nearest[..., None] == (0, 1)).astype(np.float32), (0, 0), _BLEND * unit)
     return (parts * cloth[..., None]).astype(np.float32)
+
+
+def _unlike_the_face(picture: Pixels, body: Figure, unit: float) -> NDArray[np.float64]:
+    """The skin table alone misses dark skin, and any skin in coloured light."""
+    middle = np.median(body.vertices[body.bones == HEAD], axis=0, keepdims=True)
+    face = picture[Crop.around(middle, _FACE * unit, picture, 1).window]
+    return np.interp(np.linalg.norm(picture - np.median(face, axis=(0, 1)), axis=2), _LIKE_THE_FACE, (0, 1))
 
 
 def dyed(picture: Pixels, garments: NDArray[np.float32], rng: np.random.Generator) -> Pixels:
