@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis import strategies as st
 from platformdirs import user_cache_path
 
 # Set on import: Qt and child processes read these before any fixture runs.
@@ -52,6 +53,56 @@ def paper_model(demo_labels):
     import posecore
 
     return posecore.train(demo_labels, "paper", layers=3, trees=8, depth=6, views=24)
+
+
+@pytest.fixture(scope="session")
+def spoil_json():
+    """Makes a strategy: `data` with one value, at any depth, replaced, dropped or doubled."""
+    numbers = [0, -1, 1, 2, 0.5, 300, 1e-320, 1e308, 10**30, 10**400, float("nan"), float("inf")]
+    texts = ["", "x", "1", "../up", "a\0b", "\ud800", "=1+1", "<b>", "\x1b[2J", "x" * 300]
+    odd = st.sampled_from([None, True, [], {}, [[]], [None], {"name": 1}, *numbers, *texts])
+
+    @st.composite
+    def spoilt(draw, data):
+        if not (isinstance(data, list | dict) and data) or draw(st.integers(0, 7)) == 7:
+            return draw(odd)
+        copy, key = (
+            data.copy(),
+            draw(st.sampled_from(list(data if isinstance(data, dict) else range(len(data))))),
+        )
+        match draw(st.integers(0, 11)):
+            case 10:
+                del copy[key]
+            case 11 if isinstance(copy, list):
+                copy.append(copy[key])
+            case _:
+                copy[key] = draw(spoilt(copy[key]))
+        return copy
+
+    return spoilt
+
+
+@pytest.fixture(scope="session")
+def refusal():
+    """What a reader of `posecore` says against each path, with 400 MB and 30 CPU seconds to spare."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's limit on memory")
+    program = """
+import resource, sys, posecore
+read = getattr(posecore, sys.argv[1])
+held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (held + (400 << 20),) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for path in sys.argv[2:]:
+    try:
+        read(path)
+    except posecore.PoseError as error:
+        assert not isinstance(error.__cause__, MemoryError), path
+        print(error)
+"""
+    return lambda reader, *paths: subprocess.check_output(
+        [sys.executable, "-c", program, reader, *paths], text=True
+    ).splitlines()
 
 
 class DaskCluster:

@@ -80,9 +80,9 @@ def test_wrong_arrays_and_pickles_are_refused(saved, tmp_path, name, array):
 
 def test_a_newer_format_asks_for_an_update(saved, tmp_path):
     newer = rewritten(
-        saved[0], tmp_path / "m", "model.json", lambda text: json.dumps(json.loads(text) | {"version": 2})
+        saved[0], tmp_path / "m", "model.json", lambda text: json.dumps(json.loads(text) | {"version": 99})
     )
-    with pytest.raises(posecore.PoseError, match=r"version 2.*update"):
+    with pytest.raises(posecore.PoseError, match=r"version 99.*update"):
         posecore.load_model(newer)
 
 

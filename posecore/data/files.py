@@ -62,9 +62,12 @@ def path_key(name: str) -> str:
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with naming_errors(path):
-        if path.stat().st_size > limit:
-            raise PoseError(f"{path}: larger than the limit of {limit >> 20} MB")
-        return path.read_bytes()
+        if path.stat().st_size <= limit:
+            with path.open("rb") as file:
+                content = file.read(-1 if path.is_file() else limit + 1)  # A pipe states no size.
+            if len(content) <= limit:
+                return content
+        raise PoseError(f"{path}: larger than the limit of {limit >> 20} MB")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -99,6 +102,8 @@ def write_atomically(path: Path | str, content: bytes | str) -> None:
             Path(path).write_bytes(data)
             return
         target = Path(os.path.realpath(path))
+        if target.exists() and not os.access(target, os.W_OK):  # Renaming would replace it all the same.
+            raise PoseError(f"{path}: is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = _beside(target)
         try:

@@ -25,7 +25,10 @@ class Mask:
     def pixels(self, size: tuple[int, int]) -> NDArray[np.bool_]:
         """The mask for the photo at this width and height."""
         try:
-            image = Image.open(io.BytesIO(self.png), formats=["PNG"]).convert("L")
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            image = Image.open(io.BytesIO(self.png), formats=["PNG"])
+            if image.mode != "1":
+                raise ValueError("not black and white")
+            grey = image.convert("L")
+        except Exception as error:  # Decoders raise a dozen kinds of error on a broken file.
             raise PoseError("the stored cut-out is damaged; reset it in the Synthesis panel") from error
-        return np.asarray(image.resize(size, Image.Resampling.BILINEAR)) > 127
+        return np.asarray(grey.resize(size, Image.Resampling.BILINEAR)) > 127

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..errors import PoseError
+from .colours import apply_profile, to_rgb
 
 HEIC_SUFFIXES = (".heic", ".heif")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", *HEIC_SUFFIXES)
@@ -39,7 +40,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 def load_photo(
     path: Path | str, max_side: int | None = None, content: bytes | None = None
 ) -> NDArray[np.uint8]:
-    """Return (height, width, 3) RGB as displayed: turned upright, transparency on white.
+    """Return (height, width, 3) sRGB as displayed: turned upright, transparency on white.
 
     With `max_side`, a larger photo is shrunk to fit, which for a JPEG saves most of the decoding.
     With `content`, the file's bytes, `path` only names it in errors.
@@ -53,7 +54,7 @@ def load_photo(
             pixels = _decode_in_place(image)
         else:
             image.load()
-            with closing(_to_rgb(image)) as rgb:
+            with closing(to_rgb(image)) as rgb:
                 if max_side:
                     rgb.thumbnail((max_side, max_side), Image.Resampling.BILINEAR)
                 pixels = _to_array(rgb)
@@ -187,8 +188,10 @@ def _decode_in_place(image: Image.Image) -> NDArray[np.uint8]:
     """Have Pillow decode an RGB JPEG into our own memory, so that a large photo is never held twice."""
     width, height = image.size
     memory = np.empty(height * width * 4, np.uint8)  # Pillow pads each pixel to four bytes.
-    image.im = Image.frombuffer("RGBX", image.size, memory, "raw", "RGBX", 0, 1).im
+    padded = Image.frombuffer("RGBX", image.size, memory, "raw", "RGBX", 0, 1)
+    image.im, padded.info = padded.im, image.info
     image.load()
+    apply_profile(padded)
     image.close()
     for top in range(0, height, _BAND):
         start, end = top * width, min(top + _BAND, height) * width
@@ -212,15 +215,3 @@ def _to_array(rgb: Image.Image) -> NDArray[np.uint8]:
     for top in range(0, rgb.height, _BAND):
         pixels[top : top + _BAND] = np.asarray(rgb.crop((0, top, rgb.width, min(top + _BAND, rgb.height))))
     return pixels
-
-
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255.
-        values = np.nan_to_num(np.asarray(image, np.float32))
-        white = 1 if image.mode == "F" and values.max() <= 1 else 65535
-        if not image.mode.startswith("I;16") and 1 < values.max() <= 255:
-            white = 255
-        image = Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from posecore.data.photos import content_hash, find_photos, load_photo, photo_size
 from posecore.errors import PoseError
@@ -73,6 +73,18 @@ def test_a_broken_photo_gives_one_line(tmp_path, save_photo, keep, cause):
         path.write_bytes(save_photo(path).read_bytes()[:keep])
     with pytest.raises(PoseError, match=rf"\A.*broken.jpg: .*{cause}.*\Z"):
         load_photo(path)
+
+
+@pytest.mark.parametrize("max_side", [None, 20])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff"])
+def test_a_colour_profile_is_applied_and_a_damaged_one_ignored(tmp_path, suffix, max_side):
+    usual = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = usual.replace(b"rXYZ", b"-XYZ").replace(b"bXYZ", b"rXYZ").replace(b"-XYZ", b"bXYZ")
+    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    stored = (200, 120, 40)
+    for profile, shown in ((usual, stored), (swapped, stored[::-1]), (swapped[:200], stored)):
+        Image.new("RGB", (90, 70), stored).save(path := tmp_path / f"photo.{suffix}", icc_profile=profile)
+        assert np.abs(load_photo(path, max_side) - np.array(shown)).max() <= 4
 
 
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, save_photo):

@@ -1,6 +1,7 @@
 """COCO keypoints."""
 
 import json
+import math
 import re
 from collections import Counter
 from contextlib import suppress
@@ -19,6 +20,7 @@ from .reading import (
     blaming,
     check_count,
     checked_box,
+    checked_confidences,
     checked_points,
     number,
     stated_size,
@@ -164,6 +166,10 @@ def _is_suggestion(annotation: dict[str, Any]) -> bool:
     return suggested is True or confidences is not None or (score is not None and number(score) != 1)
 
 
+def _finite(value: Any) -> float | None:
+    return found if math.isfinite(found := number(value)) else None
+
+
 def _read_pose(annotation: dict[str, Any], joints: int) -> Pose:
     rows = np.array(annotation.get("keypoints") or [0] * (3 * joints), float)
     if rows.size != 3 * joints:
@@ -178,12 +184,12 @@ def _read_pose(annotation: dict[str, Any], joints: int) -> Pose:
         points,
         sides_assumed=annotation.get("sides_assumed") is True,
         suggested=_is_suggestion(annotation),
-        score=None if score is None else number(score),
-        confidences=None if confidences is None else np.array(confidences, float).reshape(joints),
+        score=None if score is None else _finite(score),
+        confidences=None if confidences is None else checked_confidences(confidences).reshape(joints),
         occluded=labelled & (rows[:, 2] == OCCLUDED),
         outside=outside & ~labelled,
         box=checked_box(box) if box else None,
-        area=number(area) if area else None,
+        area=_finite(area) if area else None,
         crowd=bool(number(annotation.get("iscrowd") or 0)),
     )
 

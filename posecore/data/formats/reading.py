@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ...errors import PoseError
 from ...progress import Progress
@@ -64,6 +64,11 @@ def checked_points(values: ArrayLike, labelled: ArrayLike = True) -> Points:
     if (far := np.abs(points) > MAX_COORDINATE).any():
         raise ValueError(f"the coordinate {points[far][0]:g} is beyond any photo")
     return points
+
+
+def checked_confidences(values: ArrayLike) -> NDArray[np.float64]:
+    """Within 0..1, which the heights of some models' peaks are not. NaN is 0."""
+    return np.nan_to_num(np.array(values, float)).clip(0, 1)
 
 
 def checked_box(values: Iterable[Any]) -> Box | None:

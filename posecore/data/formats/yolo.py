@@ -21,6 +21,7 @@ from .reading import (
     blaming,
     check_count,
     checked_box,
+    checked_confidences,
     checked_points,
     number,
     stated_size,
@@ -33,7 +34,11 @@ HEADER = 5
 """The class and the box."""
 MAX_FRACTION = 3
 """A joint may lie outside its photo, but not this far."""
-Lines = list[tuple[int, NDArray[np.float64]]]
+_ROWS_TRIED = 100
+_BOX_REACH = 0.55
+"""Of a box's size, from its centre."""
+Row = NDArray[np.float64]
+Lines = list[tuple[int, Row]]
 
 
 def read(source: Source) -> LabelSet:
@@ -51,7 +56,7 @@ def read(source: Source) -> LabelSet:
         lines[file] = _read_numbers(file)
     rows = [row for numbered in lines.values() for _, row in numbered]
     if len(layouts) > 1 and rows:
-        layouts = [it for it in layouts if it.shape and HEADER + math.prod(it.shape) == len(rows[0])]
+        layouts = [it for it in layouts if it.shape and _spare(rows[0], it.shape) in (0, 1)]
     layout = layouts[0] if layouts else Layout(source.folder)
     joints, dimensions = layout.shape or _guess_shape(rows)
     check_count(len(rows), joints)
@@ -60,14 +65,20 @@ def read(source: Source) -> LabelSet:
     notes = [] if layout.joint_names else [unnamed_note(joints)]
     if len({row[0] for row in rows}) > 1:
         notes.append("There are several classes; all are read as people.")
+    # An estimate's line may end with its score, and has confidences in place of the flags.
+    is_scored = bool(rows) and all(_spare(row, (joints, dimensions)) == 1 for row in rows)
+    is_estimated = is_scored or (dimensions == 3 and any(_has_confidences(row, joints) for row in rows))
+    if is_estimated:
+        notes.append("The lines hold confidences, so those people are estimates.")
 
     photos = []
     for (file, numbered), found in zip(lines.items(), _locate(files, source), strict=True):
         poses = []
         for line_number, row in numbered:
             with blaming(file, f"line {line_number}"):
-                poses.append(match_pose(_read_pose(row, joints, dimensions), own, skeleton))
-        photo = LabelledPhoto(found, poses, layout.split_of(file), nobody=not poses, in_fractions=True)
+                poses.append(match_pose(_read_pose(row, joints, dimensions, is_scored), own, skeleton))
+        nobody = not (poses or is_estimated)
+        photo = LabelledPhoto(found, poses, layout.split_of(file), nobody, in_fractions=True)
         photos.append(_sized(photo, layout.settings.get("absent_photos", {}).get(layout.key(file))))
     if any(photo.in_fractions for photo in photos):
         notes.append("Where a photo is missing, coordinates are fractions of its size, not pixels.")
@@ -140,28 +151,53 @@ def _read_numbers(file: Path) -> Lines:
     return lines
 
 
-def _read_pose(row: NDArray[np.float64], joints: int, dimensions: int) -> Pose:
-    if len(row) != HEADER + joints * dimensions:
+def _spare(row: Row, shape: tuple[int, int]) -> int:
+    """How many numbers follow the joints."""
+    return len(row) - HEADER - math.prod(shape)
+
+
+def _has_confidences(row: Row, joints: int) -> bool:
+    thirds = row[HEADER + 2 : HEADER + 3 * joints : 3]
+    return bool(((thirds > 0) & (thirds < 1)).any())
+
+
+def _read_pose(row: Row, joints: int, dimensions: int, is_scored: bool) -> Pose:
+    if _spare(row, (joints, dimensions)) != is_scored:
         raise ValueError(f"{len(row)} numbers, where {joints} joints need {HEADER + joints * dimensions}")
-    values = row[HEADER:].reshape(joints, dimensions)
-    flags = values[:, 2] if dimensions == 3 else VISIBLE * (values.any(1) & (values >= 0).all(1))
+    values = row[HEADER : len(row) - is_scored].reshape(joints, dimensions)
+    confident = dimensions == 3 and (is_scored or _has_confidences(row, joints))
+    is_flagged = dimensions == 3 and not confident
+    flags = values[:, 2] if is_flagged else VISIBLE * (values[:, :2].any(1) & (values[:, :2] >= 0).all(1))
     points = checked_points(values[:, :2], flags > 0)
     if (np.abs(np.r_[row[1:HEADER], points.ravel()]) > MAX_FRACTION).any():
         raise ValueError("coordinates must be fractions of the photo's size, from 0 to 1")
-    box = checked_box([*(row[1:3] - row[3:5] / 2), *row[3:5]])
-    return Pose(points, occluded=(flags == OCCLUDED) & ~np.isnan(points[:, 0]), box=box)
+    return Pose(
+        points,
+        score=float(checked_confidences(row[-1])) if is_scored else None,
+        confidences=checked_confidences(values[:, 2]) if confident else None,
+        occluded=(flags == OCCLUDED) & ~np.isnan(points[:, 0]),
+        suggested=is_scored or confident,
+        box=checked_box([*(row[1:3] - row[3:5] / 2), *row[3:5]]),
+    )
 
 
-def _guess_shape(rows: list[NDArray[np.float64]]) -> tuple[int, int]:
+def _guess_shape(rows: list[Row]) -> tuple[int, int]:
+    """Triples if every third number is a flag. Otherwise the reading that puts most joints in their box."""
     count = len(rows[0]) - HEADER if rows else 0
-    if count <= 0:
+    if count < 2:
         raise ValueError("no YOLO labels with keypoints were found")
-    flagged = all(np.isin(row[HEADER + 2 :: 3], (0, OCCLUDED, VISIBLE)).all() for row in rows)
-    if count % 3 == 0 and (flagged or count % 2):
+    if count % 3 == 0 and all(np.isin(row[HEADER + 2 :: 3], (0, OCCLUDED, VISIBLE)).all() for row in rows):
         return count // 3, 3
-    if count % 2 == 0:
-        return count // 2, 2
-    raise ValueError(f"the first label's {count} numbers after its box are neither pairs nor triples")
+    table = np.array([row for row in rows[:_ROWS_TRIED] if len(row) == len(rows[0])])
+
+    def share_in_box(shape: tuple[int, int]) -> float:
+        points = table[:, HEADER : HEADER + math.prod(shape)].reshape(len(table), *shape)[..., :2]
+        with np.errstate(all="ignore"):  # The numbers are not checked yet.
+            inside = np.abs(points - table[:, None, 1:3]) <= _BOX_REACH * table[:, None, 3:5]
+        return float((inside.all(2) | (points <= 0).all(2)).mean())
+
+    shapes = [(count // size, size) for spare in (0, 1) for size in (2, 3) if count % size == spare]
+    return max(shapes, key=share_in_box)
 
 
 def _sized(photo: LabelledPhoto, absent: dict[str, Any] | None) -> LabelledPhoto:

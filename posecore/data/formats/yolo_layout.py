@@ -15,6 +15,8 @@ from ..labels import SPLITS, split_named
 from ..photos import natural_key, visible_files
 
 YAML = (".yaml", ".yml")
+MAX_YAML_BYTES = 16 << 20
+MAX_ALIASES = 16
 FOLDERS = dict(zip(SPLITS, ("train", "val", "test"), strict=True))
 _NOT_LABELS = re.compile(
     r"(classes|labels|notes|(readme|license|autosplit).*|(train|val|valid|test)(20\d\d)?)\.txt", re.I
@@ -65,10 +67,24 @@ class Layout:
         return entries
 
 
+class _Loader(yaml.SafeLoader):
+    """Aliases of aliases double with each line, so a few dozen would fill the memory."""
+
+    aliases = 0
+
+    def get_event(self) -> Any:
+        event = super().get_event()
+        self.aliases += isinstance(event, yaml.AliasEvent)
+        if self.aliases > MAX_ALIASES:
+            problem = f"more than the limit of {MAX_ALIASES} aliases"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        return event
+
+
 def read_layout(file: Path) -> Layout:
     try:
-        settings = yaml.safe_load(read_text(file, limit=1 << 24))
-    except yaml.YAMLError as error:
+        settings = yaml.load(read_text(file, MAX_YAML_BYTES), _Loader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         raise PoseError(

@@ -31,6 +31,10 @@ _MIGRATIONS = (_VERSION_1, _VERSION_2)
 """Each makes its version from the one before. They run with an edit: reading changes no file."""
 SCHEMA_VERSION = len(_MIGRATIONS)
 _COLUMNS = ("path", *Row._fields, *Identity._fields)
+_TYPES = (str, str | None, int | None, int | None, str | None, bytes | None)
+"""Of the columns from `poses` on. SQLite itself keeps anything anywhere."""
+_FOREIGN_CODE = """SELECT 1 FROM sqlite_master WHERE lower(type) = 'trigger'
+    OR lower(type) = 'view' AND lower(name) IN ('photos', 'settings')"""
 _UNSEEN = (None,) * len(Identity._fields)
 
 
@@ -73,7 +77,7 @@ class Database:
                 self._check_version(connection)
                 self._version = _pragma(connection, "data_version")
                 return _read_contents(connection, self.file.parent, with_looks)
-        except (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise PoseError(f"{self.file}: cannot be read as a label store ({error})") from error
 
     def read_look(self, name: str) -> bytes | None:
@@ -124,6 +128,9 @@ class Database:
             )
         if _pragma(connection, "application_id") != APPLICATION_ID:
             raise ValueError("it is another program's database")
+        # A view in a table's place, or a trigger, could run for ever.
+        if connection.execute(_FOREIGN_CODE).fetchone():
+            raise ValueError("it holds SQL that Pose Studio did not write")
 
 
 def read_once(file: Path) -> Contents | None:
@@ -158,7 +165,11 @@ def _read_contents(connection: sqlite3.Connection, place: Path, with_looks: bool
     columns = ", ".join(stand_ins.get(column, column) for column in _COLUMNS)
     for record in connection.execute(f"SELECT {columns} FROM photos"):
         name = record[0].decode(errors="surrogateescape")
-        if record[1] not in statuses or record[2] not in splits:
+        if (
+            record[1] not in statuses
+            or record[2] not in splits
+            or not all(map(isinstance, record[5:], _TYPES))
+        ):
             raise ValueError(f"the row of {name!r} is damaged")
         contents.rows[name] = Row(statuses[record[1]], splits[record[2]], *record[3:7])
         if record[7] is not None:

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..labels import LabelledPhoto, Status
 from ..mask import Mask
-from ..pose import Pose
+from ..pose import Pose, as_box
 
 
 class Row(NamedTuple):
@@ -25,6 +26,15 @@ class Row(NamedTuple):
 EMPTY = Row(Status.UNLABELLED.value, None, False, False, "[]")
 _FIELDS = tuple(field.name for field in fields(Pose) if field.name != "points")
 _DTYPES = {"confidences": float, "occluded": bool, "outside": bool, "origins": np.uint8, "depths": np.int8}
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("sides_assumed", "suggested", "crowd"), bool),
+    **dict.fromkeys(("score", "area"), float),
+    "box": as_box,
+    "mask": lambda text: Mask(b64decode(text, validate=True)),
+}
+_FARTHEST = 1e15
+"""Past whatever an import, scaled to its photo, can have stored."""
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 
 def to_row(photo: LabelledPhoto) -> Row:
@@ -35,7 +45,7 @@ def to_row(photo: LabelledPhoto) -> Row:
 
 
 def from_row(row: Row, path: Path) -> LabelledPhoto:
-    poses = [_from_json(pose) for pose in json.loads(row.poses)]
+    poses = [_from_json(pose) for pose in _decode(row.poses)]
     skipped = row.status == Status.SKIPPED
     return LabelledPhoto(path, poses, row.split, bool(row.nobody), skipped, synthetic_from=row.synthetic_from)
 
@@ -55,11 +65,14 @@ def _to_json(pose: Pose) -> dict[str, Any]:
 
 
 def _from_json(data: dict[str, Any]) -> Pose:
-    for name, dtype in _DTYPES.items():
-        if name in data:
-            data[name] = np.array(data[name], dtype)
-    if "mask" in data:
-        data["mask"] = Mask(b64decode(data["mask"], validate=True))
-    if "box" in data:
-        data["box"] = tuple(data["box"])
-    return Pose(np.array(data.pop("points"), float).reshape(-1, 2), **data)
+    """A store may come with anyone's folder, so each value is made what the rest expects of it."""
+    points = np.array(data.pop("points"), float).reshape(-1, 2)
+    points[np.isnan(points[:, 1]), 0] = np.nan
+    for name, value in data.items():
+        if name in _DTYPES:
+            data[name] = np.array(value, _DTYPES[name]).reshape(len(points))
+        elif value is not None:
+            data[name] = _READERS[name](value)
+    if (np.abs(points) > _FARTHEST).any() or not all(abs(side) < _FARTHEST for side in data.get("box") or ()):
+        raise ValueError("a coordinate is beyond any photo")
+    return Pose(points, **data)

@@ -59,7 +59,7 @@ class StoredLabels:
         try:
             photo = from_row(self._contents.rows.get(name, EMPTY), self.path(name))
             check_joints(photo, self.skeleton)
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
             raise PoseError(f"{self.file}: the labels of {name} are damaged") from error
         return photo
 
