@@ -2,7 +2,9 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
@@ -18,15 +20,21 @@ def report_errors(show: Callable[[str], None]) -> None:
     path = own_folder() / "log.txt"
     handler = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    log = logging.Logger("posestudio")
+    log = logging.getLogger("posestudio")
     log.addHandler(handler)
+
+    def write(error: BaseException | None) -> None:
+        with suppress(OSError):  # The error may be the disk's.
+            path.parent.mkdir(parents=True, exist_ok=True)
+        log.error("Unexpected error", exc_info=error)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, PoseError):
             show(str(error))
             return
         show(f"Unexpected error: {kind.__name__}: {error}. You can carry on. The details are in {path}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        log.error("Unexpected error", exc_info=(kind, error, trace))
+        write(error)
 
     sys.excepthook = report
+    # No widget may be touched from another thread.
+    threading.excepthook = lambda thread: write(thread.exc_value)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
@@ -61,10 +61,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
                 list(waiting)  # After an error or Ctrl+C, leave the others nothing to start.
 
     others = [_pool(threads - 1).submit(work) for _ in range(min(threads, len(jobs)) - 1)]
-    work()
-    for other in others:
-        if not other.cancel():
-            other.result()
+    try:
+        work()
+    finally:  # After an error too: the caller may go on to remove what the others are writing to.
+        started = [other for other in others if not other.cancel()]
+        wait(started)
+    for other in started:
+        other.result()
     return results
 
 

@@ -25,5 +25,21 @@ def test_an_error_on_any_thread_reaches_the_caller():
             parallel_map(lambda job: 1 / job, range(-broken, 6))
 
 
+def test_an_error_is_raised_only_when_no_job_is_running(monkeypatch):
+    monkeypatch.setenv("POSE_THREADS", "2")
+    caller, both, finished = threading.current_thread(), threading.Barrier(2, timeout=60), []
+
+    def job(_):
+        both.wait()
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        threading.Event().wait(0.1)
+        finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(job, range(2))
+    assert finished
+
+
 def test_slices_cover_everything_once():
     assert [list(range(5))[part] for part in slices(5, 3)] == [[0], [1, 2], [3, 4]]

@@ -1,5 +1,7 @@
 """The posecore command. Each subcommand imports its work only when it runs, which keeps --help quick."""
 
+import gc
+import os
 import sys
 
 import typer
@@ -27,6 +29,7 @@ for command in (predict, train, evaluate, check, convert, synthesize):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and label files make many objects, and next to no cycles.
     try:
         with stopping_quietly():
             app(prog_name="posecore")
@@ -36,3 +39,8 @@ def main() -> None:
     except MemoryError:
         say("Error: out of memory")
         sys.exit(1)
+    except OSError as error:  # Such as a full disk behind stdout.
+        say(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
+        os._exit(1)  # An ordinary exit would try stdout again.
+    finally:
+        gc.freeze()  # Or leaving would first walk through all of numba's objects.

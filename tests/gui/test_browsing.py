@@ -1,5 +1,6 @@
 import shutil
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -191,12 +192,16 @@ def test_each_key_has_one_command_and_is_on_the_sheet(user):
 
 def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(user, folder, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(threading, "excepthook", threading.excepthook)
     report_errors(user.session.report)
     user.open(folder)
     user.window.commands["next"].triggered.connect(lambda: 1 / 0)
     user.press("D")
     assert "ZeroDivisionError" in user.notice
-    assert "Traceback" in (own_folder() / "log.txt").read_text()
+    (thread := threading.Thread(target=lambda: {}["elsewhere"])).start()
+    thread.join()
+    log = (own_folder() / "log.txt").read_text()
+    assert log.count("Traceback") == 2 and "elsewhere" in log
     user.click((50, 50))
     assert user.session.document.store.get("a2.jpg").poses
 
