@@ -8,15 +8,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .layers.map_layer import PRIOR
 from .model import USUAL_EVEN_SCORE
 
-_SCORE_SLOPE = 1.3
+_SCORE_SLOPE = 2.0
+_PRESENCE_WEIGHTS = (0.25, 2.0, -0.3)
 _JOINT_WEIGHTS = (0.55, 0.18, 2.0)
 """Of the joint's log odds, of the pose's score, and the constant."""
 
 
 def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
     return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float32), -60, 60)))
+
+
+def presence(score: float, log_odds: NDArray[np.float32]) -> float:
+    """From the structure's score and the log odds of the joints in view, which clutter finds harder to fake."""
+    own, joints, constant = _PRESENCE_WEIGHTS
+    return own * score + joints * float(log_odds.mean() if len(log_odds) else PRIOR) + constant
 
 
 def pose_score(score: float, even_score: float) -> float:

@@ -21,7 +21,7 @@ from .paper.reading import pyramid_sizes, read_best
 from .parallel import parallel_map
 from .reading import Evidence, Reading, read_view
 from .results import Estimate
-from .search import SIZE_STEP, checked_size, prominence, sight, sizes_to_search
+from .search import SIZE_STEP, checked_size, least_size, prominence, sight, sizes_to_search
 from .structure.geometry import body_size
 
 MIN_SCORE = 0.5
@@ -31,7 +31,7 @@ _DOUBTFUL = -5.0
 _TURN_HANDICAP = 0.8
 _TIGHT_PHOTO = 40
 """A photo of at most this many upper bodies squared is read whole, without looking for the person first."""
-_NO_SEARCH_ALLOWANCE = 2.0
+_NO_SEARCH_ALLOWANCE = 0.5
 """How much lower such a photo scores when it holds nobody, than a photo searched at every size."""
 _MARGIN = 0.9
 """Upper bodies around a person's joints that the layers see."""
@@ -85,12 +85,14 @@ class Estimator:
         if rough.guess:  # The base has done that.
             return rough
         tried = self.size_in(rough.view)
-        measured = body_size(rough.points, self.model.skeleton, self.model.proportions)
+        measured = body_size(rough.in_view, self.model.skeleton, self.model.proportions) or tried
         size = float(np.clip(measured, tried / SIZE_STEP, tried * SIZE_STEP))
         read = partial(self.read_near, pyramid, rough.points, turns=rough.view.turns, evidence=evidence)
         readings = [read(size * _FINAL_SIZES[0]), *parallel_map(read, [size * f for f in _FINAL_SIZES[1:]])]
         points = np.array([reading.points for reading in readings])
         agreement = np.exp(-np.square((points[:, None] - points) / (_AGREEMENT * size)).sum(axis=-1) / 2)
+        outside = np.array([reading.outside for reading in readings])
+        agreement = np.where(outside[:, None] | outside, outside[:, None] & outside, agreement)
         # The maps shown are those of the reading that the others agree with most, so they led to this pose.
         central = int(agreement.sum(axis=(1, 2)).argmax())
         weights = agreement[central, ..., None]
@@ -121,7 +123,7 @@ class Estimator:
             min_score = MIN_SCORE if model.offsets or model.has_base_maps else 0
         layers = tuple(view.as_maps(sigmoid(grid[..., : len(model.skeleton)])) for grid in reading.grids)
         outside = reading.outside
-        points = np.where(outside[:, None], np.nan, np.clip(reading.points, 0, pyramid.high - 0.5))
+        points = np.clip(reading.in_view, 0, pyramid.high - 0.5)
         pose = Pose(points, True, score, confidences * ~outside, outside=outside)
         if reading.guess and reading.guess.from_behind:
             pose = state_facing(pose, model.skeleton, Facing.BACK)
@@ -200,7 +202,7 @@ class Estimator:
     def _view_around(self, pyramid: Pyramid, points: Coordinates, size: float, turns: int) -> View:
         corners = (points.min(axis=0) - _MARGIN * size, points.max(axis=0) + _MARGIN * size)
         low, high = np.clip(corners, pyramid.low, pyramid.high)
-        return View.of_box(low, high, self.model.upper_body / size, turns)
+        return View.of_box(low, high, self.model.upper_body / max(size, least_size(*(high - low))), turns)
 
     def _read_whole(self, pyramid: Pyramid, size: float, turns: int) -> Reading:
         view = View.of_box(pyramid.low, pyramid.high, self.model.upper_body / size, turns)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bases.guess import Guess, base_grid
-from .calibration import joint_confidences, pose_score
+from .calibration import joint_confidences, pose_score, presence
 from .features.channels import write_channels
 from .features.stack import Bytes, Window, allocate, banks_with_maps
 from .features.views import Coordinates, Pyramid, View
@@ -55,13 +55,27 @@ class Reading:
             self.guess.outside if self.guess and len(self.grids) == 1 else self.problem.outside(self.chosen)
         )
 
+    @property
+    def in_view(self) -> Coordinates:
+        """`points`, with NaN for the joints outside."""
+        return np.where(self.outside[:, None], np.nan, self.points)
+
+    @property
+    def log_odds(self) -> NDArray[np.float32]:
+        """The last layer's, at each chosen candidate."""
+        return self.problem.unaries[np.arange(len(self.chosen)), self.chosen]
+
+    @property
+    def presence(self) -> float:
+        """The raw evidence that this is a person."""
+        return presence(self.score, self.log_odds[~self.outside])
+
     def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
         """The chance that the pose is a person's, and that each joint is right."""
         if self.guess and len(self.grids) == 1:
             return self.guess.score, self.guess.confidences
-        log_odds = self.problem.unaries[np.arange(len(self.chosen)), self.chosen]
-        score = self.guess.score if self.guess else pose_score(self.score, even_score)
-        return score, joint_confidences(log_odds, self.score)
+        score = self.guess.score if self.guess else pose_score(self.presence, even_score)
+        return score, joint_confidences(self.log_odds, self.score)
 
 
 class TwoSides:

@@ -38,12 +38,17 @@ class Sighting(NamedTuple):
 def sizes_to_search(width: int, height: int) -> list[float]:
     """Upper bodies, in pixels, from a person who fills the photo to one a quarter of its height."""
     smallest = max(np.sqrt(width * height) / 14, max(width, height) / 60, SMALLEST_UPPER_BODY)
-    largest = max(min(max(width, height) / 2, min(width, height) * 1.2), smallest)
+    largest = max(min(max(width, height) / 1.6, min(width, height) * 1.2), smallest)
     return np.geomspace(smallest, largest, 1 + round(np.log(largest / smallest) / np.log(SIZE_STEP))).tolist()
 
 
+def least_size(width: float, height: float) -> float:
+    """The upper body below which a view of this many pixels would take too long to read."""
+    return float(max(np.sqrt(width * height / _LARGEST_SEARCH), max(width, height) / 500))
+
+
 def checked_size(upper_body: float, width: int, height: int) -> float:
-    least = max(np.sqrt(width * height / _LARGEST_SEARCH), max(width, height) / 500)
+    least = least_size(width, height)
     if not least <= upper_body <= 100_000:
         limits = f"for this photo it must be from {np.ceil(least):g} to 100,000 px"
         raise PoseError(f"An upper body of {upper_body:g} px is out of range: {limits}.")

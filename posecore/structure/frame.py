@@ -20,11 +20,11 @@ from .solver import Floats, Indices
 
 OUTSIDE = -1
 """The candidate's index."""
-_EXIT_WEIGHT, _EVEN_EXIT, _SURE_EXIT = 4.0, -1.0, 0.0
-"""Of the log odds that a limb leaves the photo; where they neither help nor hurt; and the most they count."""
-_SEEN_WEIGHT, _EVEN_SEEN, _SURE_SEEN = 2.0, 0.0, 0.0
-_SLOPE, _CLEARED = 3, -8.0
-"""The lines of the grid that the mark of an exit covers, and the log odds that take its place."""
+_EXIT_WEIGHT, _SURE_EXIT = 5.0, -1.5
+"""Of the log odds that a limb leaves the photo, and the log odds from which that costs nothing."""
+_SEEN_WEIGHT, _SURE_SEEN = 3.0, -0.5
+"""The same for its end that is in view."""
+_CLEARED = -8.0
 _FAR = 1e6
 _OUTWARDS = np.array([-1, -1, 1, 1])
 _CLEARANCE = 1.0
@@ -42,7 +42,7 @@ def frame_of(pyramid: Pyramid, view: View, grid: Floats) -> Frame | None:
     """None if a box view reaches none of the photo's edges. grid: its last layer's scores."""
     sides = np.sort(view.to_cells(np.array([pyramid.low, pyramid.high])), axis=0).ravel()
     reached = (sides - (0, 0, view.shape[1], view.shape[0])) * _OUTWARDS < 2 * GRID
-    edges = [lines[0] for lines in compress(_from_each_side(grid), reached)]
+    edges = list(compress(_outermost(grid), reached))
     return (
         Frame(np.where(reached, sides, _FAR * _OUTWARDS), np.concatenate(edges).max(axis=0))
         if edges
@@ -51,19 +51,16 @@ def frame_of(pyramid: Pyramid, view: View, grid: Floats) -> Frame | None:
 
 
 def without_exits(grid: Floats, frame: Frame) -> Floats:
-    """The grid without the slopes that rise to the photo's edge: those mark where a limb leaves."""
+    """The grid without its points on the photo's edge, which mark where a limb leaves and not a joint."""
     cleared = grid.copy()
-    for lines, own, side in zip(_from_each_side(grid), _from_each_side(cleared), frame.sides, strict=True):
-        if abs(side) < _FAR and len(lines) > 2 * _SLOPE:
-            is_falling = np.logical_and.accumulate(lines[: _SLOPE - 1] > lines[1:_SLOPE])
-            own[0], own[1:_SLOPE] = _CLEARED, np.where(is_falling, _CLEARED, own[1:_SLOPE])
+    if min(grid.shape[:2]) > 4:
+        for line in compress(_outermost(cleared), np.abs(frame.sides) < _FAR):
+            line[:] = _CLEARED
     return cleared
 
 
-def _from_each_side(grid: Floats) -> tuple[Floats, ...]:
-    """The grid's lines as seen from the left, top, right and bottom."""
-    columns = grid.swapaxes(0, 1)
-    return columns, grid, columns[::-1], grid[::-1]
+def _outermost(grid: Floats) -> tuple[Floats, ...]:
+    return grid[:, 0], grid[0], grid[:, -1], grid[-1]
 
 
 def write_outside_priors(
@@ -71,9 +68,9 @@ def write_outside_priors(
 ) -> None:
     _write(mixture.edges, mixture.beyond, mixture.steps, places, frame.sides, weight, priors)
     priors[:, OUTSIDE, OUTSIDE] = 0
-    parents, children = _EXIT_WEIGHT * np.minimum(frame.exits[mixture.edges.T] - _EVEN_EXIT, _SURE_EXIT)
+    parents, children = _EXIT_WEIGHT * np.minimum(frame.exits[mixture.edges.T] - _SURE_EXIT, 0)
     # With no limb to score, the end in view must vouch for itself.
-    seen = _SEEN_WEIGHT * np.minimum(unaries[mixture.edges.T, :OUTSIDE] - _EVEN_SEEN, _SURE_SEEN)
+    seen = _SEEN_WEIGHT * np.minimum(unaries[mixture.edges.T, :OUTSIDE] - _SURE_SEEN, 0)
     priors[:, OUTSIDE, :OUTSIDE] += (parents[:, None] + seen[1])[..., None]
     priors[:, :OUTSIDE, OUTSIDE] += (children[:, None] + seen[0])[..., None]
 

@@ -13,7 +13,9 @@ from .solver import Floats, Indices, best_pose, pair_marginals, pair_priors
 _PRIOR_WEIGHT, _LIMB_WEIGHT = 3.0, 5.0
 """Beside 1 for a joint's log odds."""
 _ROUNDS = 2
-_OUTSIDE_COST = 2.0
+_LEAVING_LIMB = -0.4
+"""The log odds of a limb with one end outside the photo."""
+_OUTSIDE_COST = 3.5
 """How much less a joint outside the photo scores than the mean of those in view."""
 
 
@@ -60,7 +62,8 @@ class Problem:
         self.limbs.fill(IMPOSSIBLE)
         self.limbs[pairs] = scores * _LIMB_WEIGHT
         if self.frame is not None:
-            self.limbs[:, OUTSIDE] = self.limbs[:, :, OUTSIDE] = 0
+            self.limbs[:, OUTSIDE] = self.limbs[:, :, OUTSIDE] = _LEAVING_LIMB * _LIMB_WEIGHT
+            self.limbs[:, OUTSIDE, OUTSIDE] = 0
 
     def solve(self) -> tuple[Indices, float]:
         solve = partial(best_pose, self.mixture.edges, self.unaries, self.priors, self.limbs)

@@ -170,7 +170,7 @@ class _Training:
             photos = [empty.photo for empty in backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS]]
             self.progress("Scoring backgrounds", 0, 1)
             estimates = parallel_map(Estimator(self.model).estimate, photos)
-            scores = [estimate.reading.score for estimate in estimates if estimate.reading]
+            scores = [estimate.reading.presence for estimate in estimates if estimate.reading]
             self.model = replace(self.model, even_score=even_score_above(scores))
             self.progress("Scoring backgrounds", 1, 1)
 
