@@ -22,7 +22,7 @@ def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
 
 
 def presence(score: float, log_odds: NDArray[np.float32]) -> float:
-    """From the structure's score and the log odds of the joints in view, which clutter finds harder to fake."""
+    """From the structure's score, and the log odds of the joints in view, which clutter can hardly fake."""
     own, joints, constant = _PRESENCE_WEIGHTS
     return own * score + joints * float(log_odds.mean() if len(log_odds) else PRIOR) + constant
 

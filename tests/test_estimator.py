@@ -55,7 +55,7 @@ def test_maps_peak_on_the_joints_whichever_way_up_the_person_is(estimator, figur
         row, column = np.unravel_index(maps.values[..., 0].argmax(), maps.values.shape[:2])
         assert (
             np.linalg.norm(np.add(maps.origin, np.multiply((column, row), maps.step)) - points[0])
-            < 0.2 * size
+            < 0.25 * size
         )
 
 

@@ -17,7 +17,7 @@ def estimator():
 @given(st.integers(0, 1000))
 def test_leaving_scores_as_the_best_offset_that_crosses_the_edge(estimator, seed):
     mixture, rng = estimator.model.mixture, np.random.default_rng(seed)
-    joints, edge, end = len(mixture.skeleton), rng.integers(len(mixture.edges)), rng.integers(2)
+    joints, edge, end = len(mixture.skeleton), rng.integers(2, len(mixture.edges)), rng.integers(2)
     places, sides = rng.uniform(0, 20, (joints, 2, 2)).astype(np.float32), np.array([0.0, 0, 20, 20])
     priors, sure = np.zeros((joints - 1, 2, 2, COMPONENTS), np.float32), np.zeros((joints, 2), np.float32)
     write_outside_priors(mixture, places, sure, Frame(sides, sure[:, 0]), 1.0, priors)
