@@ -22,9 +22,10 @@ from scipy.stats import mannwhitneyu
 
 import posecore
 from posecore.assist.drafts import DOUBTFUL, doubtful
-from posecore.assist.queue import Queue, shape_of
+from posecore.assist.people import weighed
+from posecore.assist.queue import Queue
 from posecore.assist.resolver import Resolver
-from posecore.assist.suggestions import poses_in, weighed
+from posecore.assist.suggestions import poses_in
 from posecore.data.edits import empty_pose, place_joint
 from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
@@ -212,13 +213,13 @@ def percent(values: np.ndarray) -> float | None:
     return round(100 * float(np.mean(values)), 1) if np.size(values) else None
 
 
-def in_queue_order(pool: list[Seen], with_variety: bool) -> list[Seen]:
-    queue, waiting, chosen = Queue(SKELETON), {str(seen.photo.path): seen for seen in pool}, []
-    for name, seen in waiting.items():
-        queue.update(name, [seen.pose])
+def in_queue_order(pool: list[Seen]) -> list[Seen]:
+    queue, chosen = Queue(), []
+    for index, seen in enumerate(pool):
+        queue.update(str(index), [seen.pose] if seen.pose.labelled.any() else [])
     while len(chosen) < CHOSEN and (best := queue.best()):
-        chosen.append(waiting[best])
-        queue.update(best, waiting[best].photo.poses if with_variety else [])
+        chosen.append(pool[int(best)])
+        queue.update(best, [])
     return chosen
 
 
@@ -228,16 +229,8 @@ def queue(bench: Bench) -> Result:
     everyone = [look(bundled, photo) for photo in bench.photos("train")[:-TUNING]]
     for trial in range(bench.trials):
         pool = [everyone[index] for index in np.random.default_rng(trial).permutation(len(everyone))[:POOL]]
-        orders = {
-            "random": pool[:CHOSEN],
-            "doubt": in_queue_order(pool, False),
-            "queue": in_queue_order(pool, True),
-        }
+        orders = {"random": pool[:CHOSEN], "queue": in_queue_order(pool)}
         for name, chosen in orders.items():
-            shapes = [
-                np.array([shape_of(seen.photo.poses[0], SKELETON) for seen in some])
-                for some in (pool, chosen)
-            ]
             model = bench.trained(f"{name}-{trial}", [seen.photo for seen in chosen], "bundled")
             after = np.array(
                 [errors(seen.pose, seen.truth) for seen in (look(model, p) for p in bench.scored)]
@@ -246,9 +239,6 @@ def queue(bench: Bench) -> Result:
                 "drags in a chosen photo": np.mean(
                     [count_drags(seen.pose, seen.truth, None) for seen in chosen]
                 ),
-                "distance to the nearest chosen pose": np.linalg.norm(shapes[0][:, None] - shapes[1], axis=2)
-                .min(1)
-                .mean(),
                 "PCK@0.1 after training": 100 * (after <= 0.1).mean(),
                 "PCK@0.2 after training": 100 * (after <= 0.2).mean(),
             }

@@ -44,13 +44,15 @@ class Display(QObject):
         ("magnifier", True),
         ("suggest_on_arrival", False),
         ("follow_drags", True),
-        ("most_useful_first", True),
+        ("everyone", True),
+        ("most_doubtful_first", True),
     )
     observer: bool
     magnifier: bool
     suggest_on_arrival: bool
     follow_drags: bool
-    most_useful_first: bool
+    everyone: bool
+    most_doubtful_first: bool
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -59,6 +61,8 @@ class Display(QObject):
         self.brightness = 0.0
         """In stops."""
         self.gamma = 1.0
+        self.detection = False
+        """The detector's root and part boxes are drawn."""
         for name, default in self.REMEMBERED:
             setattr(self, name, QSettings().value(name, default, bool))
 
@@ -68,6 +72,10 @@ class Display(QObject):
             if name in dict(self.REMEMBERED):
                 QSettings().setValue(name, value)
             self.changed.emit()
+
+    @property
+    def needs_estimate(self) -> bool:
+        return self.view.has_maps or self.detection
 
     @property
     def is_toned(self) -> bool:

@@ -6,7 +6,7 @@ from time import monotonic
 
 from PySide6.QtCore import QObject, QTimer
 
-from posecore.assist.queue import REMEMBERED_LABELS, Queue
+from posecore.assist.queue import Queue
 from posecore.data.labels import LabelledPhoto, Status
 from posecore.errors import PoseError
 
@@ -22,9 +22,8 @@ class Order(QObject):
     def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__(session)
         self._session, self._curtain = session, curtain
-        self._queue: Queue | None = None
+        self._queue = Queue()
         self._unread: list[str] = []
-        self._labels_to_read = 0
         self._seen: set[str] = set()
         self._open: str | None = None
         self._timer = QTimer(self, interval=PAUSE_MS)
@@ -38,11 +37,11 @@ class Order(QObject):
         return self._timer.isActive()
 
     def next(self) -> str | None:
-        """The unseen suggestion most worth labelling, or else the next photo in the list that waits."""
+        """The most doubtful suggestion not yet seen, or else the next photo in the list that waits."""
         session, document = self._session, self._session.document
         if document is None:
             return None
-        if self._queue and session.display.most_useful_first:
+        if session.display.most_doubtful_first:
             self._note_open_photo()
             unseen = set(session.names) - self._seen
             if name := self._queue.best(lambda name: name in unseen and self._is_waiting(name)):
@@ -53,22 +52,11 @@ class Order(QObject):
         """The listed photos that have a model's suggestion."""
         self._note_open_photo()
         listed = set(self._session.names)
-        return (
-            [name for name in self._queue.surest() if name in listed and self._is_waiting(name)]
-            if self._queue
-            else []
-        )
+        return [name for name in self._queue.surest() if name in listed and self._is_waiting(name)]
 
     def update(self, photos: Mapping[str, LabelledPhoto]) -> None:
-        if self._queue:
-            for name, photo in photos.items():
-                self._queue.update(name, photo.poses)
-
-    def read_folder(self) -> None:
-        """Take in the suggestions, and some of the labels, that the queue doesn't know yet."""
-        if document := self._session.document:
-            self._unread, self._labels_to_read = document.store.names[::-1], REMEMBERED_LABELS
-            self._timer.start()
+        for name, photo in photos.items():
+            self._queue.update(name, photo.poses)
 
     def stop(self) -> None:
         self._timer.stop()
@@ -80,14 +68,13 @@ class Order(QObject):
 
     def _forget(self) -> None:
         self._timer.stop()
-        self._queue, self._unread, self._seen, self._open = None, [], set(), None
+        self._queue, self._unread, self._seen, self._open = Queue(), [], set(), None
 
     def _follow_list(self) -> None:
-        if document := self._session.document:
-            if self._queue is None or self._queue.skeleton != document.skeleton:
-                self._queue = Queue(document.skeleton)
-            if document.counts[Status.SUGGESTED]:
-                self.read_folder()
+        """An opening or an import may have brought suggestions."""
+        if (document := self._session.document) and document.counts[Status.SUGGESTED]:
+            self._unread = document.store.names[::-1]
+            self._timer.start()
 
     def _follow_photo(self) -> None:
         self._note_open_photo()
@@ -105,14 +92,11 @@ class Order(QObject):
                 self.update({name: document.get(name)})
 
     def _read_some(self) -> None:
-        document, queue, end = self._session.document, self._queue, monotonic() + SLICE_SECONDS
         if self._curtain.busy:
             return
-        while document and queue and self._unread and monotonic() < end:
-            status = document.summary(name := self._unread.pop()).status
-            is_label = status is Status.DONE and self._labels_to_read > 0
-            self._labels_to_read -= is_label
-            if (is_label or status is Status.SUGGESTED) and name not in queue:
+        end = monotonic() + SLICE_SECONDS
+        while self._unread and monotonic() < end:
+            if (name := self._unread.pop()) not in self._queue and self._is_waiting(name):
                 self._read(name)
         if not self._unread:
             self._timer.stop()

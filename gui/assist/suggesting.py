@@ -32,10 +32,10 @@ Found = list[Pose] | str
 """A photo's suggestions, or why it has none."""
 
 
-def _suggest(estimator: "Estimator", skeleton: Skeleton, path: Path) -> Found:
+def _suggest(estimator: "Estimator", skeleton: Skeleton, everyone: bool, path: Path) -> Found:
     try:
         with one_core():
-            return suggest(estimator, path, skeleton)
+            return suggest(estimator, path, skeleton, everyone)
     except PoseError as error:
         return str(error)
 
@@ -94,7 +94,6 @@ class Suggesting(QObject):
             session.said.emit("No listed photo is waiting for a suggestion")
             return
         self._timer.start()
-        self._order.read_folder()
         self._engine.warm_up()
         self._go_on()
         self.changed.emit()
@@ -150,9 +149,8 @@ class Suggesting(QObject):
         # One core is left to the window.
         names = [self._waiting.popleft() for _ in range(min(max(cores() - 1, 1), len(self._waiting)))]
         names = list(filter(self._is_wanted, names))
-        job = partial(
-            parallel_map, partial(_suggest, estimator, document.skeleton), map(document.store.path, names)
-        )
+        each = partial(_suggest, estimator, document.skeleton, self._session.display.everyone)
+        job = partial(parallel_map, each, map(document.store.path, names))
         self._worker.run(job, partial(self._take, self._run, names), self._fail)
 
     def _take(self, run: object, names: list[str], found: list[Found]) -> None:

@@ -177,6 +177,16 @@ def _pose(window: "Window") -> Menu:
         _switch(window, "follow_drags", "Untouched joints follow a drag", "R"),
         None,
         with_photo("add_person", "Add a person", edit(Editor.add_person), ("N",), "account-plus-outline"),
+        Command(
+            "draw_box",
+            "Draw a box around a person",
+            window.assisting.boxing.toggle,
+            ("Shift+N",),
+            "selection-drag",
+            enabled=lambda: session.editor and window.assisting.boxing.is_possible,
+            checked=lambda: session.editor and session.editor.is_boxing,
+            short="Draw a box",
+        ),
         with_person("next_person", "Next person", on_editor(Editor.step_person, 1), ("P",)),
         with_person(
             "delete_person", "Remove person", edit(Editor.delete_person), ("Shift+Del",), "trash-can-outline"
@@ -227,7 +237,7 @@ def _photo(window: "Window") -> Menu:
         with_photo(
             "next_suggestion", "Next suggestion", window.assisting.next_suggestion, ("Space",), short="Next"
         ),
-        _switch(window, "most_useful_first", "Most useful suggestion first"),
+        _switch(window, "most_doubtful_first", "Most doubtful suggestion first"),
         None,
         Command(
             "accept",
@@ -285,6 +295,7 @@ def _view(window: "Window") -> Menu:
     items = [
         *(view(number, shown) for number, shown in enumerate(View, 1)),
         inspector_menu(window.inspector),
+        _switch(window, "detection", "The detector's root and parts", "T"),
         None,
         with_picture("fit", "Fit to window", canvas.fit, ("Ctrl+F",), "fit-to-screen-outline"),
         with_picture("zoom_in", "Zoom in", partial(canvas.zoom, 1.5), ("+", "=", "Ctrl++")),
@@ -329,6 +340,7 @@ def _model(window: "Window") -> Menu:
     items = [
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
         _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
+        _switch(window, "everyone", "Look for everyone in a photo"),
         *window.assisting.commands(),
         None,
         window.evaluating.command(),

@@ -154,7 +154,7 @@ def test_space_goes_to_the_most_doubtful_and_then_never_sticks(stored):
 
 
 def test_space_can_keep_to_the_list(stored):
-    stored.run("most_useful_first")
+    stored.run("most_doubtful_first")
     stored.press("Space")
     assert stored.editor.name == "a2.jpg"
 
