@@ -1,8 +1,10 @@
 """With no display, estimate one photo and write the picture that the window would have shown."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from posecore.assist.people import everyone_with, prominent
 from posecore.cli.terminal import progress_bars, say
 from posecore.data.files import naming_errors
 from posecore.data.formats import read_labels
@@ -24,7 +26,9 @@ def write_overlay(source: Path | None, model: Path | None) -> int:
         if not kernels_are_cached():
             with progress_bars() as progress:
                 compile_kernels(progress)
-        estimate = Estimator(loaded).estimate(photo)
+        estimator = Estimator(loaded)
+        people = everyone_with(estimator, photo, prominent(estimator, photo))
+        estimate = replace(people[0], poses=[pose for person in people for pose in person.poses])
         target = _claim(path.name)
         save_picture(draw_stages(photo, estimate), target)
     except PoseError as error:

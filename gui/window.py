@@ -53,6 +53,7 @@ class Window(QMainWindow):
         self.checking = Checking(self)
         self.synthesizing = Synthesizing(self)
         self.canvas = Canvas(session, self.assistant, self.inspector)
+        self.canvas.label_pane.boxed.connect(self.assisting.boxing.estimate_in)
         self.editing = Editing(self, session, self.curtain)
         self.exchange = Exchange(self, session, self.canvas, self.curtain)
         self.opening = Opening(

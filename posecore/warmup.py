@@ -14,13 +14,14 @@ def kernels_are_cached() -> bool:
     return stamp_file().exists()
 
 
-def compile_kernels(progress: Progress = no_progress) -> None:
-    """Estimate once, which compiles and stores whatever isn't stored yet."""
+def compile_kernels(progress: Progress = no_progress, everyone: bool = False) -> None:
+    """Estimate once, which compiles and stores whatever isn't stored yet. everyone: the detector's too."""
     progress(_STAGE, 0, _KERNELS)
     import numpy as np
     from numba.core import event
 
     from .estimator import Estimator
+    from .everyone import find_everyone
     from .parallel import one_core
 
     class Counter(event.Listener):
@@ -35,7 +36,10 @@ def compile_kernels(progress: Progress = no_progress) -> None:
                 progress(_STAGE, min(self.done, _KERNELS - 1), _KERNELS)
 
     with event.install_listener("numba:compile", Counter()), one_core():
-        Estimator().estimate(np.zeros((64, 48, 3), np.uint8))
+        estimator = Estimator()
+        estimator.estimate(np.zeros((64, 48, 3), np.uint8))
+        if everyone:
+            find_everyone(estimator, np.random.default_rng(0).integers(0, 256, (160, 120, 3), np.uint8))
     with suppress(OSError):  # Where nothing can be stored, the next launch compiles again.
         stamp_file().touch()
     progress(_STAGE, _KERNELS, _KERNELS)

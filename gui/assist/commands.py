@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QToolButton, QWidget
 from ..commands.command import Command
 from ..panels.widgets import configured, label, row
 from ..theme import icon
+from .boxing import Boxing
 from .following import Following
 from .order import Order
 from .review import Review
@@ -23,6 +24,7 @@ class Assisting:
         self._window = window
         session, engine = window.session, window.assistant.engine
         self.following = Following(session, engine)
+        self.boxing = Boxing(session, engine, window.curtain)
         self.order = Order(session, window.curtain)
         self.suggesting = Suggesting(session, engine, window.curtain, self.order)
         self.progress = SuggestingProgress(self.suggesting)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from posecore.data.pose import Points
+from posecore.data.pose import Box, Points
 from posecore.overlay import Pixels, draw_maps
 
 from ..document.heat import Heat
@@ -25,6 +25,9 @@ class Placement:
 
     def to_widget(self, points: ArrayLike) -> Points:
         return np.multiply(points, self.scale) + np.array([self.x, self.y])
+
+    def box_to_widget(self, box: Box) -> QRectF:
+        return QRectF(*self.to_widget(box[:2]), *np.multiply(box[2:], self.scale))
 
     def to_photo(self, position: QPointF) -> tuple[float, float]:
         return (position.x() - self.x) / self.scale, (position.y() - self.y) / self.scale

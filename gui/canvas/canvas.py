@@ -93,7 +93,9 @@ class Canvas(QWidget):
         if display.view is not View.INSPECT:
             self.inspector_pane.release()
         self.label_pane.comparison = self._assistant.comparison
+        estimate = self._assistant.estimate
         for view, pane in self.panes.items():
+            pane.detection = estimate.detection if estimate and display.detection else None
             is_shown = view in self.shown
             pane.setVisible(is_shown)
             pane.look = None
@@ -119,13 +121,30 @@ class Canvas(QWidget):
 
     def _caption(self, view: View) -> str:
         editor = self._session.editor
-        if editor is None or not self._session.display.view.has_maps:
+        if editor is None or not self._session.display.needs_estimate:
             return ""
         if view is View.INSPECT:
             caption = self.inspector_pane.heats.caption()
         else:
             caption = view if view.layer is None else f"{view} · {editor.joint_title or 'all joints'}"
-        return f"{caption} · live" if caption and self._assistant.live_model else caption
+        notes = [
+            caption if self._session.display.view.has_maps else "",
+            f"person {editor.person + 1}" if editor.has_person and len(editor.photo.poses) > 1 else "",
+            self._detector_says() if view is self.shown[-1] else "",
+            "live" if caption and self._assistant.live_model else "",
+        ]
+        text = " · ".join(filter(None, notes))
+        return text[:1].upper() + text[1:]
+
+    def _detector_says(self) -> str:
+        display, estimate, model = self._session.display, self._assistant.estimate, self._assistant.model
+        if not (display.detection and estimate and model) or self._assistant.crowd.is_growing:
+            return ""
+        if estimate.detection:
+            return f"detector {estimate.detection.likelihood:.0%}"
+        if not model.people_detector:
+            return "this model has no detector"
+        return "not detected" if display.everyone else "the detector runs only when looking for everyone"
 
     def _message(self, view: View, heat: Heat | None) -> str:
         session, estimate = self._session, self._assistant.estimate

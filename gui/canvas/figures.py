@@ -79,6 +79,19 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
         painter.drawEllipse(centre, radius, radius)
 
 
+def paint_box(
+    painter: QPainter,
+    box: QRectF,
+    width: float,
+    colour: str = "white",
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor(*OUTLINE, 110), width + 1.5), QPen(QColor(colour), width, style)):
+        painter.setPen(pen)
+        painter.drawRect(box)
+
+
 def paint_doubts(painter: QPainter, pose: Pose, points: Points, stroke: Stroke) -> None:
     """A broken ring around each joint that the model doubts and nobody has touched."""
     painter.setBrush(Qt.BrushStyle.NoBrush)

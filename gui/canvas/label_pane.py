@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from posecore.data.pose import Pose
+from posecore.data.pose import Pose, bounding_box
+from posecore.detect.boxes import box_of
 
 from ..document.editor import Editor, joint_title
 from ..session import Session
-from .figures import paint_ring, paint_tag
+from .figures import paint_box, paint_ring, paint_tag
 from .magnifier import paint_magnifier
 from .pane import Pane
 from .people import paint_people
@@ -28,10 +29,14 @@ class Press:
     grabbed: tuple[int, int] | None
     """Person and joint."""
     whole_pose: bool
+    draws_box: bool
     moved: bool = False
 
 
 class LabelPane(Pane):
+    boxed = Signal(object)
+    """A box was drawn, in the photo's pixels."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.comparison: list[Pose] = []
@@ -50,7 +55,11 @@ class LabelPane(Pane):
             return
         if editor and event.button() in (Button.LeftButton, Button.RightButton):
             whole_pose = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier) and editor.has_person
-            self._press = Press(position, event.button(), self._joint_at(editor, position), whole_pose)
+            is_held = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            draws_box = event.button() == Button.LeftButton and (editor.is_boxing or is_held)
+            self._press = Press(
+                position, event.button(), self._joint_at(editor, position), whole_pose, draws_box
+            )
         if self._pans(event.button()):
             super().mousePressEvent(event)
 
@@ -75,7 +84,9 @@ class LabelPane(Pane):
         if press is None or event.button() != press.button:
             return
         self._press = None
-        if editor and press.moved:
+        if editor and press.draws_box:
+            self._end_box(editor, press, event.position())
+        elif editor and press.moved:
             editor.drop()
         elif editor:
             self._click(editor, press)
@@ -89,14 +100,18 @@ class LabelPane(Pane):
         super().drawForeground(painter, area)
         if editor := self._editor:
             paint_people(painter, editor, self.comparison, self.placement, self.bounds)
-            if self._cursor is not None:
+            if self._cursor is not None and editor.is_boxing:
+                self._paint_boxing(painter, self._cursor)
+            elif self._cursor is not None:
                 self._paint_at_cursor(painter, editor, self._cursor)
 
     def _pans(self, button: Button) -> bool:
         press = self._press
         if press is None:
             return button != Button.RightButton
-        return press.button == Button.LeftButton and press.grabbed is None and not press.whole_pose
+        return press.button == Button.LeftButton and not (
+            press.grabbed or press.whole_pose or press.draws_box
+        )
 
     def _click(self, editor: Editor, press: Press) -> None:
         is_right = press.button == Button.RightButton
@@ -108,11 +123,30 @@ class LabelPane(Pane):
             if is_right:
                 editor.toggle_occluded()
         else:
-            editor.select(editor.person, None)
+            editor.select(self._person_at(editor, press.position), None)
+
+    def _end_box(self, editor: Editor, press: Press, position: QPointF) -> None:
+        if press.moved and editor.is_boxing:  # Or else Esc has cancelled it.
+            editor.set_boxing(False)
+            corners = np.sort([self.placement.to_photo(end) for end in (press.position, position)], axis=0)
+            self.boxed.emit(box_of(corners))
+
+    def _paint_boxing(self, painter: QPainter, cursor: QPointF) -> None:
+        if self._press and self._press.draws_box:
+            paint_box(painter, QRectF(self._press.position, cursor).normalized(), 2)
+
+    def _person_at(self, editor: Editor, position: QPointF) -> int:
+        """The smallest whose box holds the point, or else the selected one."""
+        boxes = (QRectF(*bounding_box(pose, editor.skeleton)) for pose in editor.photo.poses)
+        point = self.placement.to_photo(position)
+        areas = {n: box.width() * box.height() for n, box in enumerate(boxes) if box.contains(*point)}
+        return min(areas, key=areas.__getitem__, default=editor.person)
 
     def _begin_drag(self, editor: Editor, press: Press) -> None:
         press.moved = True
-        if press.button == Button.LeftButton and (press.grabbed or press.whole_pose):
+        if press.draws_box:
+            editor.set_boxing(True)
+        elif press.button == Button.LeftButton and (press.grabbed or press.whole_pose):
             person, joint = press.grabbed or (editor.person, None)
             editor.grab(person, None if press.whole_pose else joint)
 
@@ -139,7 +173,7 @@ class LabelPane(Pane):
     def _show_cursor(self) -> None:
         editor, cursor, shape = self._editor, self._cursor, Qt.CursorShape.ArrowCursor
         if editor and cursor is not None:
-            if editor.is_dragging or (editor.is_placing and self._is_on_photo(cursor)):
+            if editor.is_dragging or editor.is_boxing or (editor.is_placing and self._is_on_photo(cursor)):
                 shape = Qt.CursorShape.CrossCursor
             elif self._joint_at(editor, cursor):
                 shape = Qt.CursorShape.PointingHandCursor

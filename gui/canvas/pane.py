@@ -1,5 +1,7 @@
 """One view of the photo, with pan and zoom."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -8,12 +10,16 @@ from PySide6.QtWidgets import QSizePolicy
 
 from ..document.heat import Heat
 from .backdrop import Backdrop, Look, Placement, to_image
-from .figures import TAG_BACKGROUND, paint_tag
+from .figures import TAG_BACKGROUND, paint_box, paint_tag
+
+if TYPE_CHECKING:
+    from posecore.detect.detector import Detection
 
 MAX_SCALE = 40
 SMALLEST_PHOTO = 48
 """Zooming out stops when the photo is this many pixels long."""
 ZOOM_PER_NOTCH = 1.25
+ROOT, PART = "#ff5ac8", "#5cf0a0"
 
 
 class Pane(pyqtgraph.GraphicsView):
@@ -30,6 +36,7 @@ class Pane(pyqtgraph.GraphicsView):
         self.setAcceptDrops(False)  # The window takes dropped files.
         self.viewport().setAcceptDrops(False)
         self.look: Look | None = None
+        self.detection: Detection | None = None
         self.caption = ""
         self.message = ""
         self._backdrop = Backdrop()
@@ -69,6 +76,8 @@ class Pane(pyqtgraph.GraphicsView):
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self.look and self.detection:
+            self._paint_detection(painter, self.detection)
         if self.look and self.look.heat:
             self._paint_colour_bar(painter, self.look.heat)
         if self.caption:
@@ -79,6 +88,11 @@ class Pane(pyqtgraph.GraphicsView):
             painter.setPen(self.window().palette().color(QPalette.ColorRole.PlaceholderText))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.bounds.adjusted(30, 0, -30, 0), flags, self.message)
+
+    def _paint_detection(self, painter: QPainter, detection: "Detection") -> None:
+        paint_box(painter, self.placement.box_to_widget(detection.root), 2, ROOT)
+        for part in detection.parts:
+            paint_box(painter, self.placement.box_to_widget(part), 1.3, PART)
 
     def _paint_colour_bar(self, painter: QPainter, heat: Heat) -> None:
         line = painter.fontMetrics().height()

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QPainter
 
 from posecore.data.pose import Pose
 
 from ..document.editor import Editor, describe_sides
 from .backdrop import Placement
-from .figures import Stroke, paint_doubts, paint_pose, paint_ring, paint_tag
+from .figures import Stroke, paint_box, paint_doubts, paint_pose, paint_ring, paint_tag
 
 SELECTED, OTHER, COMPARED = Stroke(), Stroke(2, 3.5, 0.65), Stroke(1.4, 2.5, 0.85)
 
@@ -24,14 +23,16 @@ def paint_people(
             painter, replace(pose, suggested=True), placement.to_widget(pose.points), skeleton, COMPARED
         )
     for index, pose in enumerate(editor.people):
-        if pose.box and not pose.labelled.any():
-            painter.setPen(QPen(QColor("white"), 2 if index == editor.person else 1, Qt.PenStyle.DotLine))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(
-                QRectF(*placement.to_widget(pose.box[:2]), *np.multiply(pose.box[2:], placement.scale))
-            )
+        if pose.box and (pose.suggested or not pose.labelled.any()):
+            box = placement.box_to_widget(pose.box)
+            paint_box(painter, box, 2 if index == editor.person else 1, style=Qt.PenStyle.DotLine)
+            if pose.score is not None and box.intersects(bounds):
+                above = box.topLeft() - QPointF(0, painter.fontMetrics().height() + 8)
+                paint_tag(painter, f"{pose.score:.0%}", above, bounds)
         if index != editor.person:
-            paint_pose(painter, pose, placement.to_widget(pose.points), skeleton, OTHER)
+            points = placement.to_widget(pose.points)
+            paint_pose(painter, pose, points, skeleton, OTHER)
+            paint_doubts(painter, pose, points, OTHER)
 
     shown = editor.shown
     points = placement.to_widget(shown.points)

@@ -295,7 +295,7 @@ def _view(window: "Window") -> Menu:
     items = [
         *(view(number, shown) for number, shown in enumerate(View, 1)),
         inspector_menu(window.inspector),
-        _switch(window, "detection", "The detector's root and parts", "T"),
+        _switch(window, "detection", "The detector's root and parts", "Shift+D"),
         None,
         with_picture("fit", "Fit to window", canvas.fit, ("Ctrl+F",), "fit-to-screen-outline"),
         with_picture("zoom_in", "Zoom in", partial(canvas.zoom, 1.5), ("+", "=", "Ctrl++")),

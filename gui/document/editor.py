@@ -34,6 +34,8 @@ class Editor:
         self.person = 0
         """One past the last person while a new one has no joint yet."""
         self.joint: int | None = None
+        self.is_boxing = False
+        """The next drag draws a box around a person."""
         self._last_placed: int | None = None
         self._dragged: Pose | None = None
         self._goes_on_placing = False
@@ -142,6 +144,12 @@ class Editor:
         if person != self.person:
             self._held.clear()
         self.person, self.joint, self._last_placed, self._dragged = person, joint, None, None
+        self.is_boxing = False
+        self._changed()
+
+    def set_boxing(self, is_boxing: bool) -> None:
+        self.select(self.person, None)
+        self.is_boxing = is_boxing
         self._changed()
 
     def step_joint(self, step: int) -> None:
@@ -256,9 +264,15 @@ class Editor:
             poses = [pose for index, pose in enumerate(self.photo.poses) if index != self.person]
             self.replace_photo(title, edits.with_poses(self.photo, poses))
 
-    def replace_photo(self, title: str | None, photo: LabelledPhoto) -> None:
-        self.document.change(title, {self.name: photo})
-        self.start()
+    def replace_photo(
+        self, title: str | None, photo: LabelledPhoto, merge: Hashable = None, keep_selection: bool = False
+    ) -> None:
+        had_person = self.has_person
+        self.document.change(title, {self.name: photo}, merge)
+        if not keep_selection or (had_person and not self.has_person):
+            self.start()
+        elif not had_person:
+            self.person = len(photo.poses)
         self._changed()
 
     def finish_drafts(self) -> None:

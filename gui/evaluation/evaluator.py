@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from posecore.data.pose import Pose
 from posecore.errors import PoseError
-from posecore.evaluation import Evaluation, evaluate
+from posecore.evaluation import Evaluation, PeopleEvaluation, evaluate, evaluate_people
 from posecore.evaluation.mistakes import Mistake
 
 from ..assistant import Assistant
@@ -27,9 +27,9 @@ class Evaluator(QObject):
     def __init__(self, session: Session, assistant: Assistant) -> None:
         super().__init__(session)
         self._session, self._assistant = session, assistant
-        self.result: Evaluation | None = None
-        self.model_name = ""
-        """Of the model that `result` is of."""
+        self.of_everyone = False
+        """Everyone in each photo is scored, not only its first person."""
+        self._results: dict[bool, tuple[Evaluation | PeopleEvaluation | None, str]] = {}
         self.problem = ""
         self.is_running = False
         self._cancelled: Event | None = None
@@ -41,6 +41,21 @@ class Evaluator(QObject):
     @property
     def busy(self) -> bool:
         return self.is_running or self._worker.busy
+
+    @property
+    def result(self) -> Evaluation | PeopleEvaluation | None:
+        return self._results.get(self.of_everyone, (None, ""))[0]
+
+    @property
+    def model_name(self) -> str:
+        """Of the model that `result` is of."""
+        return self._results.get(self.of_everyone, (None, ""))[1]
+
+    def choose(self, of_everyone: bool) -> None:
+        """Each kind keeps its result. A run of the other kind stops."""
+        if of_everyone != self.of_everyone:
+            self.of_everyone, self.problem = of_everyone, ""
+            self.cancel()
 
     def start(self) -> None:
         self.is_running, self.problem = True, ""
@@ -63,7 +78,7 @@ class Evaluator(QObject):
         """Go to the photo, and draw the pose that was scored beside its label."""
         document = self._session.document
         name = document and document.store.name_of(mistake.path)
-        if document and name and self.result:
+        if document and name and isinstance(self.result, Evaluation):
             self._session.go_to(name)
             self._session.display.reveal_skeleton()
             self._assistant.compare_with(Pose(mistake.prediction), self.result.skeleton)
@@ -71,7 +86,7 @@ class Evaluator(QObject):
                 self._session.said.emit("The model found no person here")
 
     def _forget(self) -> None:
-        self.result, self.problem = None, ""
+        self._results, self.problem = {}, ""
         self.cancel()
 
     def _give_up_waiting(self) -> None:
@@ -82,19 +97,24 @@ class Evaluator(QObject):
         engine, document = self._assistant.engine, self._session.document
         if self.is_running and self._cancelled is None and engine.model and document:
             self._cancelled = cancelled = Event()
-            job = partial(self._evaluate, document, engine.model, cancelled)
+            job = partial(self._evaluate, document, engine.model, self.of_everyone, cancelled)
             end = partial(self._end, cancelled, engine.title)
             self._worker.run(job, end, partial(end, None))
 
-    def _evaluate(self, document: Document, model: "Model", cancelled: Event) -> Evaluation:
+    def _evaluate(
+        self, document: Document, model: "Model", of_everyone: bool, cancelled: Event
+    ) -> Evaluation | PeopleEvaluation:
         def report(_: str, done: int, total: int) -> None:
             if cancelled.is_set():
                 raise PoseError("Cancelled")
             self.progressed.emit(done, total)
 
-        return evaluate(document.labels(suggestions=False), model, progress=report)
+        score = evaluate_people if of_everyone else evaluate
+        return score(document.labels(suggestions=False), model, progress=report)
 
-    def _end(self, cancelled: Event, name: str, result: Evaluation | None, problem: str = "") -> None:
+    def _end(
+        self, cancelled: Event, name: str, result: Evaluation | PeopleEvaluation | None, problem: str = ""
+    ) -> None:
         if not cancelled.is_set():
-            self.result, self.model_name, self.problem = result, name, problem
+            self._results[self.of_everyone], self.problem = (result, name), problem
             self.cancel()

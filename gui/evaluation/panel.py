@@ -4,34 +4,36 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QTabBar, QToolButton, QWidget
 
 from posecore.data.labels import counted
-from posecore.evaluation import Evaluation
+from posecore.evaluation import Evaluation, PeopleEvaluation
 
 from ..display import Display
 from ..panels.widgets import column, configured, label, plain_tip, row
 from ..theme import icon
 from .evaluator import Evaluator
 from .gallery import Gallery
-from .scores import Accuracy, Pcp
+from .scores import Accuracy, Pcp, Precision
 
 
 class EvaluationPanel(QWidget):
     def __init__(self, evaluator: Evaluator, display: Display) -> None:
         super().__init__()
         self._evaluator = evaluator
-        self._shown: Evaluation | None = None
+        self._shown: Evaluation | PeopleEvaluation | None = None
         self.accuracy, self.pcp, self.gallery = Accuracy(), Pcp(), Gallery(display, evaluator.open)
+        self.precision = Precision()
         self.tabs = configured(
             QTabBar(), drawBase=False, usesScrollButtons=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
         self._pages = QStackedWidget()
         self._pages.setMinimumHeight(8 * self.fontMetrics().height() + 30)
         self._pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        for title, page in (("Accuracy", self.accuracy), ("PCP", self.pcp), ("Worst photos", self.gallery)):
+        pages = (self.accuracy, self.pcp, self.gallery, self.precision)
+        for title, page in zip(("Accuracy", "PCP", "Worst photos", "Everyone"), pages, strict=True):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
         self._empty = configured(label(look="quiet", wrap=True), alignment=Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self._empty)
-        self.tabs.currentChanged.connect(self._refresh)
+        self.tabs.currentChanged.connect(self._follow_tab)
         self.summary, self.notes = label(look="quiet"), label()
         for text in (self.summary, self.notes):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -50,6 +52,10 @@ class EvaluationPanel(QWidget):
         evaluator.progressed.connect(self._show_progress)
         self._refresh()
 
+    def _follow_tab(self, index: int) -> None:
+        self._evaluator.choose(self._pages.widget(index) is self.precision)
+        self._refresh()
+
     def _show_progress(self, done: int, total: int) -> None:
         self._progress.setRange(0, total)
         self._progress.setValue(done)
@@ -59,13 +65,18 @@ class EvaluationPanel(QWidget):
         self._progress.setVisible(evaluator.is_running)
         self.run.setText("Cancel" if evaluator.is_running else "Evaluate again" if result else "Evaluate")
         idle = "Scores the model in use against this folder's labels."
+        if evaluator.of_everyone:
+            idle = (
+                "Scores how well the model finds everyone. A person without a label counts as a false find."
+            )
         self._empty.setText(
             evaluator.problem or ("Estimating each labelled photo…" if evaluator.is_running else idle)
         )
         self._pages.setCurrentIndex(self.tabs.currentIndex() if result else self._pages.indexOf(self._empty))
-        self.summary.setText(
-            f"{counted(result.photos, 'photo')} · model {evaluator.model_name}" if result else ""
-        )
+        summary = f"{counted(result.photos, 'photo')} · model {evaluator.model_name}" if result else ""
+        if isinstance(result, PeopleEvaluation):
+            summary = f"{counted(result.people, 'person', 'people')} in {summary}"
+        self.summary.setText(summary)
         # What undermines the figures comes first, since the line may be cut short.
         notes = sorted(result.notes, key=lambda note: "learnt" not in note) if result else []
         self.notes.setText(" ".join(notes))
@@ -73,8 +84,10 @@ class EvaluationPanel(QWidget):
             plain_tip("\n".join([*notes, *list(result.failures.values())[:5]])) if result else ""
         )
         self.notes.setVisible(bool(notes))
-        if result and result is not self._shown:
-            self._shown = result
+        is_new, self._shown = result is not self._shown, result
+        if is_new and isinstance(result, PeopleEvaluation):
+            self.precision.present(result)
+        elif is_new and isinstance(result, Evaluation):
             self.accuracy.present(result)
             self.pcp.present_result(result)
             self.gallery.present(result)

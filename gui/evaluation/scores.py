@@ -7,9 +7,11 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from posecore.evaluation import Evaluation
+from posecore.evaluation import Evaluation, PeopleEvaluation
 from posecore.evaluation.metrics import ALL_JOINTS, CURVE_THRESHOLDS, PARTS
-from posecore.evaluation.plots import stage_style
+from posecore.evaluation.people import RECALLS
+from posecore.evaluation.plots import BLUE, LAYER_COLOURS, stage_style
+from posecore.evaluation.precision import BOX
 from posecore.evaluation.report import WHOLE_MODEL
 
 from ..document.editor import joint_title
@@ -18,6 +20,7 @@ from ..training.curves import Plot
 
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 LISTED_THRESHOLDS = (0.1, 0.2)
+PART_COLOURS = dict(zip(PARTS, (*LAYER_COLOURS, "#d6453d", "#8c8c94", "#b09a00"), strict=True))
 
 
 class Table(QTreeWidget):
@@ -45,27 +48,47 @@ class Table(QTreeWidget):
         return items
 
 
-class Accuracy(QWidget):
-    """The share of joints within each threshold, with a curve for each stage of the model."""
+class PlotAndTable(QWidget):
+    """Curves in percent. The table is their legend."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, title: str, last: float, tick: float, *above_table: QWidget) -> None:
         super().__init__()
-        self._result: Evaluation | None = None
-        self.joint = configured(QComboBox(), accessibleName="Joint", focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.joint.activated.connect(self._draw)
-        self.plot, self.table = Plot("Accuracy curves"), Table("Accuracy of each stage")
-        self.plot.setRange(xRange=(0, CURVE_THRESHOLDS[-1]), yRange=(0, 100), padding=0.04)
+        self.plot, self.table = Plot(f"{name} curves"), Table(name)
+        self.plot.setRange(xRange=(0, last), yRange=(0, 100), padding=0.04)
         self.plot.getAxis("left").setTickSpacing(25, 25)
-        self.plot.getAxis("bottom").setTickSpacing(0.1, 0.1)
+        self.plot.getAxis("bottom").setTickSpacing(tick, tick)
         self.plot.showGrid(True, True, 0.15)
-        title = label("% within the error threshold, in upper bodies", "quiet")
-        title.setMinimumWidth(1)
+        heading = configured(label(title, "quiet"), minimumWidth=1)
         layout = row(
-            column(title, self.plot, spacing=0), column(self.joint, self.table, spacing=2), spacing=12
+            column(heading, self.plot, spacing=0), column(*above_table, self.table, spacing=2), spacing=12
         )
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.plot.follow_theme()
+
+    def _add_curve(
+        self, item: QTreeWidgetItem, across: Sequence[float], up: list[float] | None, colour: str, width: int
+    ) -> None:
+        self.plot.plot(across, up, pen=pyqtgraph.mkPen(colour, width=width), antialias=True)
+        swatch = QPixmap(16, width + (width > 1))
+        swatch.fill(QColor(colour))
+        item.setIcon(0, QIcon(swatch))
+
+
+class Accuracy(PlotAndTable):
+    """The share of joints within each threshold, with a curve for each stage of the model."""
+
+    def __init__(self) -> None:
+        joint = configured(QComboBox(), accessibleName="Joint", focusPolicy=Qt.FocusPolicy.TabFocus)
+        title = "% within the error threshold, in upper bodies"
+        super().__init__("Accuracy", title, CURVE_THRESHOLDS[-1], 0.1, joint)
+        self._result: Evaluation | None = None
+        self.joint = joint
+        self.joint.activated.connect(self._draw)
 
     def present(self, result: Evaluation) -> None:
         self._result, chosen = result, self.joint.currentData()
@@ -74,10 +97,6 @@ class Accuracy(QWidget):
             self.joint.addItem("All limb joints" if name == ALL_JOINTS else joint_title(name), name)
         self.joint.setCurrentIndex(max(self.joint.findData(chosen), 0))
         self._draw()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.plot.follow_theme()
 
     def _draw(self) -> None:
         assert self._result
@@ -89,13 +108,24 @@ class Accuracy(QWidget):
         items = self.table.present(["Stage", *(f"PCK@{limit}" for limit in LISTED_THRESHOLDS)], rows)
         self.plot.clear()
         for name, item in zip(rows, items, strict=True):
-            colour, width = stage_style(name)
-            self.plot.plot(
-                CURVE_THRESHOLDS, curves[name], pen=pyqtgraph.mkPen(colour, width=width), antialias=True
-            )
-            swatch = QPixmap(16, width + (width > 1))
-            swatch.fill(QColor(colour))
-            item.setIcon(0, QIcon(swatch))
+            self._add_curve(item, CURVE_THRESHOLDS, curves[name], *stage_style(name))
+
+
+class Precision(PlotAndTable):
+    """Of everyone found: a curve for their boxes, and one for each part."""
+
+    def __init__(self) -> None:
+        super().__init__("Precision", "Precision against recall, %", RECALLS[-1], 25)
+
+    def present(self, result: PeopleEvaluation) -> None:
+        figures, parts = result.figures, [name for name in result.curves if name != BOX]
+        rows = {"Boxes": [figures["box_ap"]], "All parts": [figures["part_ap"]]}
+        rows |= {joint_title(part).capitalize(): [figures[f"ap_{part}"]] for part in parts}
+        boxes, _, *items = self.table.present(["Average precision", "%"], rows)
+        self.plot.clear()
+        self._add_curve(boxes, RECALLS, result.precisions(BOX), BLUE, 3)
+        for part, item in zip(parts, items, strict=True):
+            self._add_curve(item, RECALLS, result.precisions(part), PART_COLOURS[part], 1)
 
 
 class Pcp(Table):

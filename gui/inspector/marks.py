@@ -72,7 +72,9 @@ def paint_structure(painter: QPainter, inspector: Inspector, placement: Placemen
         for pen in (QPen(RIM, 4.5), QPen(FOR, 2.5)):
             painter.setPen(pen)
             painter.drawPolyline(outlines[clusters.best])
-    points = structure.points if inspector.has_structure else structure.points_without
+    points = structure.points_without
+    if inspector.has_structure:
+        points = np.where(inspector.inspection.reading.outside[:, None], np.nan, structure.points)
     shown = Pose(points[inspector.order])
     stroke = Stroke() if joint is None else Stroke(1.8, 3.5, 0.8)
     paint_pose(painter, shown, placement.to_widget(shown.points), skeleton, stroke)
@@ -82,7 +84,8 @@ def paint_structure(painter: QPainter, inspector: Inspector, placement: Placemen
     painter.setPen(QPen(RIM, 1))
     painter.setBrush(Qt.GlobalColor.white)
     for place, radius in zip(
-        placement.to_widget(places), 1.8 + 3 * np.exp((scores - scores[0]) / 2), strict=True
+        placement.to_widget(places), 1.8 + 3 * np.exp((scores - scores[:1]) / 2), strict=True
     ):
         painter.drawEllipse(QPointF(*place), radius, radius)
-    paint_ring(painter, QPointF(*placement.to_widget(points[joint])), 10)
+    if not np.isnan(points[joint, 0]):
+        paint_ring(painter, QPointF(*placement.to_widget(points[joint])), 10)

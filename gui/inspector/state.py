@@ -193,7 +193,8 @@ class Inspector(QObject):
         """For the keyboard: at the place chosen for the selected joint, or else for the weakest."""
         if self.inspection:
             structure = self.inspection.structure
-            joint = int(np.argmin(structure.appearance)) if self.joint is None else self.joint
+            in_view = np.where(self.inspection.reading.outside, np.inf, structure.appearance)
+            joint = int(np.argmin(in_view)) if self.joint is None else self.joint
             self.choose_joint(joint)
             self.ask_why(tuple(structure.points[joint]))
 

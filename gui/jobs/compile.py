@@ -5,4 +5,4 @@ import json
 from posecore.warmup import compile_kernels
 
 if __name__ == "__main__":
-    compile_kernels(lambda *progress: print(json.dumps(progress), flush=True))
+    compile_kernels(lambda *progress: print(json.dumps(progress), flush=True), everyone=True)

@@ -3,14 +3,17 @@
 import gc
 import json
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QProcess, Signal
 
-from posecore.assist.suggestions import weighed
+from posecore.assist.people import everyone_with, in_box, prominent
+from posecore.data.pose import Box
+from posecore.results import Estimate
 from posecore.settings import STRUCTURES, UNARY_TITLES
 from posecore.training.shelf import model_name
 from posecore.warmup import kernels_are_cached
@@ -46,6 +49,8 @@ class Engine(QObject):
     """Stage, steps done and steps in all. The stage is empty when there is nothing to wait for."""
     model_changed = Signal()
     estimated = Signal(Path, object)
+    found_everyone = Signal(object, object)
+    """The estimate that the search began from, and everyone's."""
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -56,14 +61,21 @@ class Engine(QObject):
         self._estimator: Estimator | None = None
         self._next_model: Path | None = None
         self._next_picture: Picture | None = None
+        self._next_search: tuple[Estimator, Picture, Estimate] | None = None
+        self._boxes: list[tuple[Picture, Box, Callable[[Estimate], object], Callable[[str], object]]] = []
         self._compiled = False
-        self._worker = Worker(self)
+        # The search for everyone has its own thread, so that the next photo's skeleton doesn't wait for it.
+        self._worker, self._searcher = Worker(self), Worker(self)
         self._compiler = QProcess(self)
         self._compiler.readyReadStandardOutput.connect(self._read_progress)
         self._compiler.finished.connect(self._compiler_finished)
 
     @property
     def busy(self) -> bool:
+        return self.is_taken or self._searcher.busy
+
+    @property
+    def is_taken(self) -> bool:
         return self._worker.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
 
     @property
@@ -99,7 +111,7 @@ class Engine(QObject):
         self._worker.run(lambda: None, switch, self._failed)
 
     def warm_up(self) -> None:
-        if self._estimator is None and not self.busy:
+        if self._estimator is None and not self.is_taken:
             self.use_model(self.model_path)
 
     def use_model(self, path: Path | None) -> None:
@@ -108,7 +120,7 @@ class Engine(QObject):
         if self._compiled or kernels_are_cached():
             self._report("Loading the model")
             self._worker.run(partial(load_estimator, path), partial(self._loaded, path), self._failed)
-        elif not self.busy:
+        elif not self.is_taken:
             self._report(FIRST_RUN)
             # -P: a module in the working folder must not stand in for one of ours.
             self._compiler.start(sys.executable, ["-P", "-m", f"{__package__}.compile"])
@@ -119,11 +131,25 @@ class Engine(QObject):
         self.warm_up()
         self._run_next()
 
+    def estimate_in_box(
+        self, picture: Picture, box: Box, done: Callable[[Estimate], object], failed: Callable[[str], object]
+    ) -> None:
+        self._boxes.append((picture, box, done, failed))
+        self.warm_up()
+        self._run_next()
+
+    def find_others(self, picture: Picture, first: Estimate) -> None:
+        """Look for everyone, given the picture's estimate. A later request replaces a waiting one."""
+        assert self._estimator
+        self._next_search = self._estimator, picture, first
+        self._search_next()
+
     def stop(self) -> None:
         self._compiler.blockSignals(True)
         self._compiler.kill()
         self._compiler.waitForFinished()
         self._worker.stop()
+        self._searcher.stop()
 
     def _report(self, stage: str, done: int = 0, total: int = 0) -> None:
         self.stage = stage
@@ -148,23 +174,47 @@ class Engine(QObject):
         self._run_next()
 
     def _run_next(self) -> None:
-        if self.busy:
+        if self.is_taken:
             return
-        picture, self._next_picture, estimator = self._next_picture, None, self._estimator
-        if picture is None or estimator is None:
-            self._report("")
+        if (estimator := self._estimator) is None:
+            self._next_picture, self._boxes = None, []
+        elif self._boxes:
+            boxed, box, done, failed = self._boxes.pop(0)
+            self._estimate(lambda: in_box(estimator, boxed.completed().levels[0], box), done, failed)
             return
-        self._report("Estimating")
-        self._worker.run(
-            lambda: weighed(estimator.estimate(picture.levels[0])),
-            partial(self._estimated, picture.path),
-            self._failed,
-        )
+        elif picture := self._next_picture:
+            self._next_picture, done = None, partial(self.estimated.emit, picture.path)
+            self._estimate(partial(prominent, estimator, picture.levels[0]), done, self.failed.emit)
+            return
+        self._report("Looking for everyone" if self._searcher.busy else "")
 
-    def _estimated(self, path: Path, estimate: object) -> None:
+    def _estimate(
+        self, job: Callable[[], Estimate], done: Callable[[Estimate], object], failed: Callable[[str], object]
+    ) -> None:
+        self._report("Estimating")
+        self._worker.run(job, partial(self._pass_on, done), partial(self._pass_on, failed))
+
+    def _search_next(self) -> None:
+        if self._next_search and not self._searcher.busy:
+            (estimator, picture, first), self._next_search = self._next_search, None
+            self._searcher.run(
+                lambda: everyone_with(estimator, picture.completed().levels[0], first),
+                partial(self._searched, first),
+                partial(self._search_failed, first),
+            )
         self._run_next()
-        self.estimated.emit(path, estimate)
+
+    def _searched(self, first: Estimate, people: list[Estimate]) -> None:
+        self._search_next()
+        self.found_everyone.emit(first, people)
+
+    def _search_failed(self, first: Estimate, message: str) -> None:
+        self._searched(first, [first])
+        self.failed.emit(message)
+
+    def _pass_on(self, take: Callable[[Any], object], result: object) -> None:
+        self._run_next()
+        take(result)
 
     def _failed(self, message: str) -> None:
-        self._run_next()
-        self.failed.emit(message)
+        self._pass_on(self.failed.emit, message)

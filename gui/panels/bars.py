@@ -80,7 +80,7 @@ class HintBar(QWidget):
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._buttons = {
             name: button(actions[name], "TextOnly", "primary" if name == "accept" else "framed")
-            for name in ("relink", "nobody", "delete", "accept", "next_suggestion")
+            for name in ("relink", "draw_box", "nobody", "delete", "accept", "next_suggestion")
         }
         arrows = (button(actions[name]) for name in ("previous", "next"))
         layout = row(self.lead, self.hint, *self._buttons.values(), *arrows, spacing=4)
@@ -106,6 +106,7 @@ class HintBar(QWidget):
         if editor is None:
             return "", "", ()
         photo, pose = editor.photo, editor.pose
+        others = ", P the next person" if len(photo.poses) > 1 else ""
         if session.selection:
             return (
                 f"{len(session.selection):,} photos selected",
@@ -116,6 +117,8 @@ class HintBar(QWidget):
             return "Photo missing", "", ("relink",)
         if session.pictures.error:
             return "Unreadable photo", "K skips it", ()
+        if editor.is_boxing:
+            return "Drag a box around the person", "From head to feet. Esc cancels", ()
         if self._assistant.is_waiting:
             stage = self._assistant.engine.stage or "Estimating"
             return f"{stage}…", "This happens only once" if stage == FIRST_RUN else "", ()
@@ -126,7 +129,7 @@ class HintBar(QWidget):
                 (),
             )
         if session.display.view.has_maps and not session.display.view.has_skeleton:
-            return "Confidence maps", "W and S show one joint at a time, Esc all of them", ()
+            return "Confidence maps", "W and S show one joint at a time, Esc all of them" + others, ()
         if editor.is_placing and session.display.view.has_skeleton:
             lead = f"Click the {editor.joint_title}"
             if not photo.poses:
@@ -134,9 +137,15 @@ class HintBar(QWidget):
             return lead, "Right-click if it is occluded, O if it is outside", ()
         if pose.suggested:
             score = "" if pose.score is None else f" ({pose.score:.0%})"
-            return f"Suggestion{score}", "Enter accepts it, or drag what is wrong", ("delete", "accept")
+            count = len(photo.poses) - len(photo.accepted)
+            hint = (
+                f"Enter accepts all {count}{others}"
+                if count > 1
+                else "Enter accepts it, or drag what is wrong"
+            )
+            return f"Suggestion{score}", hint, ("draw_box", "delete", "accept")
         if not photo.poses and estimate and not estimate.poses and not (photo.nobody or photo.skipped):
-            return "No person found", "N labels one yourself", ("nobody",)
+            return "No person found", "N labels one yourself", ("draw_box", "nobody")
         if photo.status is Status.DONE and session.display.follow_drags and editor.has_drafts:
             return "Done", "Untouched joints follow your drags until Enter", ("next_suggestion",)
         if self._assistant.comparison and not self._assistant.live_model:

@@ -50,7 +50,7 @@ class JointsPanel(QWidget):
 
         people = row(
             self.people,
-            *(button(actions[name]) for name in ("add_person", "copy", "delete_person")),
+            *(button(actions[name]) for name in ("add_person", "draw_box", "copy", "delete_person")),
             spacing=2,
         )
         people.setStretch(0, 1)

@@ -12,6 +12,7 @@ GESTURES = (
     ("Right-click", "Place or mark as occluded"),
     ("Drag", "Move a joint, or pan"),
     ("Shift+drag", "Move the whole pose"),
+    ("Ctrl+drag", "Draw a box around a person"),
     ("Wheel", "Zoom"),
     ("Arrows", "Nudge the joint, or change photo"),
     ("Ctrl+arrows", "Nudge the joint or pose"),

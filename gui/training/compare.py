@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QAction, QHideEvent, QPainter
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
+from posecore.data.pose import Box
 from posecore.data.sides import view_order
 from posecore.results import Estimate
 
@@ -22,7 +23,7 @@ from ..document.picture import Picture
 from ..jobs.worker import Worker
 from ..panels.widgets import button, column, configured, label, row
 from ..session import Session
-from .live import best_guess, complete_picture
+from .live import best_guess, complete_picture, selected_box
 from .models import Models
 
 if TYPE_CHECKING:
@@ -37,8 +38,8 @@ class ModelPane(Pane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.estimate: Estimate | None = None
-        self.asked: tuple[Path | None, Path] | None = None
-        """The model and the photo."""
+        self.asked: tuple[Path | None, Path, Box | None] | None = None
+        """The model, the photo and the person."""
         self.choice = configured(QComboBox(), accessibleName="Model")
         self._session = session
 
@@ -51,7 +52,7 @@ class ModelPane(Pane):
         self.look = (
             Look(picture, display.brightness, display.gamma, heat, display.opacity) if picture else None
         )
-        self.caption = f"Score {estimate.poses[0].score:.0%}" if estimate else ""
+        self.caption = f"Score {estimate.poses[0].score:.0%}" if estimate and estimate.poses else ""
         self.repaint_soon()
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
@@ -61,9 +62,10 @@ class ModelPane(Pane):
                 paint_pose(
                     painter, replace(pose, suggested=True), to_widget(pose.points), editor.skeleton, COMPARED
                 )
-            pose, skeleton = self.estimate.poses[0], self.estimate.skeleton
-            pose = pose.take(view_order(pose.points, skeleton, editor.observer))
-            paint_pose(painter, pose, to_widget(pose.points), skeleton, Stroke())
+            skeleton = self.estimate.skeleton
+            for pose in self.estimate.poses[:1]:
+                shown = pose.take(view_order(pose.points, skeleton, editor.observer))
+                paint_pose(painter, shown, to_widget(shown.points), skeleton, Stroke())
         super().drawForeground(painter, area)
 
 
@@ -126,20 +128,20 @@ class Comparison(QDialog):
             return
         picture = complete_picture(self._session)
         for pane in self.panes:
-            asked = picture and (pane.choice.currentData(), picture.path)
+            asked = picture and (pane.choice.currentData(), picture.path, selected_box(self._session))
             if asked != pane.asked:
                 pane.estimate, pane.message, pane.asked = None, "", None
                 if picture and asked and not self._worker.busy:
                     pane.asked = asked
-                    job = partial(self._estimate, asked[0], picture)
+                    job = partial(self._estimate, asked[0], picture, asked[2])
                     self._worker.run(job, partial(self._receive, pane), partial(self._receive, pane, None))
             pane.present(VIEWS[self.view.currentIndex()])
         if picture and self._fitted != picture.path:
             self._fitted = picture.path
             self.panes[0].fit(picture.size)
 
-    def _estimate(self, model: Path | None, picture: Picture) -> Estimate:
-        return best_guess(self._load(model), picture)
+    def _estimate(self, model: Path | None, picture: Picture, box: Box | None) -> Estimate:
+        return best_guess(self._load(model), picture, box)
 
     def _receive(self, pane: ModelPane, estimate: Estimate | None, problem: str = "") -> None:
         pane.estimate, pane.message = estimate if pane.asked else None, problem

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from posecore.assist.people import can_find_everyone, in_box
+from posecore.data.pose import Box, bounding_box
 from posecore.results import Estimate
 
 from ..assistant import Assistant
@@ -18,12 +20,26 @@ from .models import Models
 if TYPE_CHECKING:
     from posecore.model import Model
 
+SMALLEST_BOX = 16
+"""Pixels."""
 
-def best_guess(model: "Model", picture: Picture) -> Estimate:
+
+def best_guess(model: "Model", picture: Picture, box: Box | None) -> Estimate:
     """A pose however unsure the model is."""
     from posecore.estimator import Estimator
 
+    if box and can_find_everyone(model):
+        return in_box(Estimator(model), picture.levels[0], box)
     return Estimator(model).estimate(picture.levels[0], min_score=0)
+
+
+def selected_box(session: Session) -> Box | None:
+    """Around the selected person, where the photo has several."""
+    editor, picture = session.editor, session.pictures.current
+    if not (editor and picture and len(editor.photo.poses) > 1 and (editor.pose.box or editor.pose.complete)):
+        return None
+    box = bounding_box(editor.pose, editor.skeleton, picture.size)
+    return box if min(box[2:]) >= SMALLEST_BOX else None
 
 
 def complete_picture(session: Session) -> Picture | None:
@@ -43,11 +59,12 @@ class LiveMaps(QObject):
         self._session, self._assistant, self._models = session, assistant, models
         self._is_blocked = is_blocked
         self._model: Model | None = None
-        self._asked: tuple[Model, Path] | None = None
+        self._asked: tuple[Model, Path, Box | None] | None = None
         self._worker = Worker(self)
         for signal in (session.opened, session.moved, session.pictures.changed):
             signal.connect(self._follow_photo)
-        assistant.engine.model_changed.connect(self._request)
+        for signal in (session.changed, assistant.engine.model_changed):
+            signal.connect(self._request)
 
     def show(self, model: "Model | None") -> None:
         self._model = model
@@ -69,10 +86,11 @@ class LiveMaps(QObject):
         if self._model is None or self._worker.busy or not self._models.is_loaded:
             return
         picture = complete_picture(self._session)
-        if picture and self._asked != (asked := (self._model, picture.path)):
+        box = selected_box(self._session)
+        if picture and self._asked != (asked := (self._model, picture.path, box)):
             self._asked = asked
-            job = partial(best_guess, self._model, picture)
-            self._worker.run(job, partial(self._receive, *asked), self._session.report)
+            job = partial(best_guess, self._model, picture, box)
+            self._worker.run(job, partial(self._receive, *asked[:2]), self._session.report)
 
     def _receive(self, model: "Model", path: Path, estimate: Estimate) -> None:
         if self._model and not self._is_blocked() and path == self._session.path:

@@ -99,7 +99,7 @@ class Models(QObject):
         self.refresh()
 
     def _give_up(self) -> None:
-        if not self._engine.busy and self._requested != self.in_use:
+        if not self._engine.is_taken and self._requested != self.in_use:
             self._requested, self._preferred, self._chosen_in = self.in_use, None, None
 
     def _follow_model(self) -> None:

@@ -11,6 +11,7 @@ from ..data.pose import Pose, as_box, match_pose
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..results import Estimate
+from .people import everyone_with, prominent
 
 if TYPE_CHECKING:
     from ..estimator import Estimator
@@ -20,25 +21,18 @@ LONGEST_SIDE = 2048
 NO_SHARED_JOINTS = "The model has none of this folder's joints. Choose another model or skeleton."
 
 
-def poses_in(skeleton: Skeleton, estimate: Estimate) -> list[Pose]:
-    poses = (match_pose(pose, estimate.skeleton, skeleton) for pose in estimate.poses)
+def poses_in(skeleton: Skeleton, *estimates: Estimate) -> list[Pose]:
+    poses = (match_pose(pose, each.skeleton, skeleton) for each in estimates for pose in each.poses)
     return [pose for pose in poses if pose.labelled.any()]
 
 
-def weighed(estimate: Estimate) -> Estimate:
-    """The estimate with the confidences that labelling goes by. They cost more than an estimate's own."""
-    from .doubt import weighed_confidences  # It imports numba.
-
-    best = [replace(pose, confidences=weighed_confidences(estimate, pose)) for pose in estimate.poses[:1]]
-    return replace(estimate, poses=best + estimate.poses[1:])
-
-
-def suggest(estimator: "Estimator", path: Path, skeleton: Skeleton) -> list[Pose]:
-    """A suggestion for each person in a photo. Nothing else of the estimate is kept."""
+def suggest(estimator: "Estimator", path: Path, skeleton: Skeleton, everyone: bool = True) -> list[Pose]:
+    """A suggestion for each person in a photo, or only the most prominent. Nothing else is kept."""
     size = photo_size(path)
     pixels = load_photo(path, LONGEST_SIDE if max(size) > LONGEST_SIDE else None)
     try:
-        estimate = weighed(estimator.estimate(pixels))
+        first = prominent(estimator, pixels)
+        people = everyone_with(estimator, pixels, first) if everyone else [first]
     except PoseError as error:
         raise PoseError(f"{path}: {error}") from error
     scale = np.divide(size, pixels.shape[1::-1])
@@ -48,8 +42,8 @@ def suggest(estimator: "Estimator", path: Path, skeleton: Skeleton) -> list[Pose
             pose,
             points=((pose.points + 0.5) * scale - 0.5).round(2),
             confidences=None if pose.confidences is None else pose.confidences.round(3),
-            box=pose.box and as_box(np.multiply(pose.box, np.tile(scale, 2))),
+            box=pose.box and as_box(np.multiply(pose.box, np.tile(scale, 2)).round(2)),
             suggested=True,
         )
-        for pose in poses_in(skeleton, estimate)
+        for pose in poses_in(skeleton, *people)
     ]

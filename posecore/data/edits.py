@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import PoseError
 from .labels import LabelledPhoto
 from .pose import Depth, Origin, Pose, bounding_box, upper_body
+from .sides import facing_camera
 from .skeleton import Skeleton
 
 SAME_PERSON_OVERLAP = 0.5
 """Two boxes show one person if they share this much of the smaller."""
 SAME_PERSON_GAP = 0.3
 """Two labels show one person if their joints lie this many upper bodies apart, on average."""
+_ESTIMATE_GAP = 0.5
+"""The same for an estimate, by the median."""
 
 
 def empty_pose(skeleton: Skeleton, sides_assumed: bool) -> Pose:
@@ -24,9 +28,14 @@ def empty_pose(skeleton: Skeleton, sides_assumed: bool) -> Pose:
 
 
 def accept(pose: Pose) -> Pose:
-    """Make a suggestion a label. Joints that the model left out are still to be labelled."""
+    """Make a suggestion a label. Joints that the model left out are still to be labelled.
+
+    An estimate's box goes, since it would not follow the joints: `bounding_box` then derives one.
+    """
     if not pose.suggested:
         return pose
+    if pose.score is not None and pose.labelled.any():
+        pose = replace(pose, box=None, area=None)
     origins = np.full(len(pose.points), Origin.ACCEPTED, np.uint8)
     return replace(pose, suggested=False, score=None, confidences=None, origins=origins)
 
@@ -62,8 +71,8 @@ def set_occluded(pose: Pose, joint: int, occluded: bool) -> Pose:
 
 
 def move_pose(pose: Pose, dx: float, dy: float) -> Pose:
-    box = pose.box and (pose.box[0] + dx, pose.box[1] + dy, pose.box[2], pose.box[3])
     pose = accept(pose)
+    box = pose.box and (pose.box[0] + dx, pose.box[1] + dy, pose.box[2], pose.box[3])
     origins = np.where(pose.labelled, Origin.PLACED, pose.origins).astype(np.uint8)
     return replace(pose, points=pose.points + np.array([dx, dy]), box=box, origins=origins)
 
@@ -101,12 +110,42 @@ def with_suggestions(photo: LabelledPhoto, estimates: list[Pose], skeleton: Skel
     """Replace a photo's suggestions. People who are labelled already, and "nobody here", stay as they are."""
     if photo.nobody:
         return photo
-    labels = photo.accepted
-    new = [pose for pose in estimates if not any(_same_person(pose, label, skeleton) for label in labels)]
-    return replace(photo, poses=labels + [replace(pose, suggested=True) for pose in new])
+    return with_others(replace(photo, poses=photo.accepted), estimates, skeleton)
 
 
-def _same_person(first: Pose, second: Pose, skeleton: Skeleton) -> bool:
+def with_others(photo: LabelledPhoto, estimates: list[Pose], skeleton: Skeleton) -> LabelledPhoto:
+    """Suggest the people who have no pose yet.
+
+    A pose stands for the estimates that lie on it, or where none does, for all that it overlaps.
+    """
+    taken: set[Pose] = set()
+    for known in photo.poses:
+        near = [pose for pose in estimates if overlap_much(pose, known, skeleton)]
+        taken.update([pose for pose in near if joint_gap(pose, known, skeleton) < _ESTIMATE_GAP] or near)
+    new = [replace(pose, suggested=True) for pose in estimates if pose not in taken]
+    return photo if photo.nobody or not new else replace(photo, poses=photo.poses + new)
+
+
+def with_suggestion(photo: LabelledPhoto, estimate: Pose, skeleton: Skeleton) -> LabelledPhoto:
+    """Suggest someone who was pointed out, last of the photo's people. It replaces their own suggestion."""
+    same = [pose for pose in photo.poses if joint_gap(estimate, pose, skeleton) < _ESTIMATE_GAP]
+    if not all(pose.suggested for pose in same):
+        raise PoseError("That person is labelled already")
+    others = [pose for pose in photo.poses if pose not in same]
+    return with_poses(photo, [*others, replace(estimate, suggested=True)])
+
+
+def joint_gap(estimate: Pose, other: Pose, skeleton: Skeleton) -> float:
+    """The median distance of the joints that both have, sides aside, in the estimate's upper bodies."""
+    ones, others = (facing_camera(pose.points, skeleton) for pose in (estimate, other))
+    gaps = np.linalg.norm(ones - others, axis=1)
+    if np.isnan(gaps).all():
+        return np.inf
+    unit = np.fmax(upper_body(ones, skeleton), max(bounding_box(estimate, skeleton)[2:]) / 4)
+    return float(np.nanmedian(gaps) / max(unit, 1))
+
+
+def overlap_much(first: Pose, second: Pose, skeleton: Skeleton) -> bool:
     a, b = (np.array(bounding_box(pose, skeleton)) for pose in (first, second))
     shared = (np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2], b[:2])).clip(0).prod()
     return bool(shared > SAME_PERSON_OVERLAP * min(a[2:].prod(), b[2:].prod()))

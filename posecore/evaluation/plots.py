@@ -96,6 +96,8 @@ def stage_style(name: str) -> tuple[str, int]:
     if name == WHOLE_MODEL:
         return BLUE, 3
     maps, _, structure = name.partition(" + ")
+    if maps == "base":
+        return PALE, 2 if structure else 1
     layer = UNARY_LAYERS.get(maps) or int(maps.removeprefix("layer "))
     return LAYER_COLOURS[(layer - 1) % len(LAYER_COLOURS)], 2 if structure else 1
 

@@ -1,11 +1,13 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from posecore.data import edits
 from posecore.data.labels import LabelledPhoto, Status
-from posecore.data.pose import Origin
+from posecore.data.pose import Origin, bounding_box
 from posecore.data.skeleton import load_skeleton
+from posecore.errors import PoseError
 
 SKELETON = load_skeleton()
 
@@ -36,6 +38,34 @@ def test_a_suggestion_never_lands_on_a_labelled_person_or_an_empty_photo(standin
     photo = edits.with_suggestions(LabelledPhoto(Path("a.jpg"), [label, old]), estimates, SKELETON)
     assert [(pose.points[0, 0], pose.suggested) for pose in photo.poses] == [(40, False), (120, True)]
     assert edits.with_suggestions(LabelledPhoto(Path("a.jpg"), nobody=True), estimates, SKELETON).poses == []
+
+
+def test_someone_close_behind_a_labelled_person_is_suggested_if_that_person_was_found_too(standing):
+    photo, behind = LabelledPhoto(Path("a.jpg"), [standing()]), edits.move_pose(standing(), 0, -30)
+    assert len(edits.with_suggestions(photo, [behind], SKELETON).poses) == 1
+    _, added = edits.with_suggestions(photo, [standing(x=42), behind], SKELETON).poses
+    assert (added.points == behind.points).all()
+
+
+def test_someone_pointed_out_replaces_only_their_own_suggestion(standing):
+    photo = LabelledPhoto(Path("a.jpg"), [standing(), standing(x=200, suggested=True)])
+    assert [p.points[0, 0] for p in edits.with_suggestion(photo, standing(x=203), SKELETON).poses] == [
+        40,
+        203,
+    ]
+    assert len(edits.with_suggestion(photo, edits.move_pose(standing(), 0, -30), SKELETON).poses) == 3
+    with pytest.raises(PoseError, match="labelled already"):
+        edits.with_suggestion(photo, standing(x=42), SKELETON)
+
+
+def test_an_estimates_box_does_not_outlive_its_joints(standing):
+    estimate = standing(suggested=True, score=0.9, box=(0, 0, 300, 300))
+    for label in (
+        edits.accept(estimate),
+        edits.place_joint(estimate, 0, 30, 30),
+        edits.move_pose(estimate, 1, 1),
+    ):
+        assert label.box is None and bounding_box(label, SKELETON)[2] < 100
 
 
 def test_an_imported_box_moves_with_its_pose_and_goes_when_outgrown(standing):
