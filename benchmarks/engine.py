@@ -238,10 +238,10 @@ PARTS: dict[str, Callable[[Bench], Result]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(parts: dict[str, Callable[[Bench], Result]], description: str | None) -> None:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"))
     parser.add_argument("--torch-python", help="a Python with torch, for the fine-tuned peer")
     args = parser.parse_args()
@@ -252,7 +252,7 @@ def main() -> None:
     )  # Compiles.
     for part in args.parts:
         kept = bench.work / f"{part}.result.json"
-        result = json.loads(kept.read_text()) if kept.exists() else PARTS[part](bench)
+        result = json.loads(kept.read_text()) if kept.exists() else parts[part](bench)
         if result:
             kept.write_text(json.dumps(result))
         for name, figures in result.items():
@@ -260,4 +260,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(PARTS, __doc__)

@@ -22,10 +22,11 @@ from .reading import Evidence, Reading
 from .results import Estimate
 from .search import SIZE_STEP, checked_size, sight, sizes_to_search
 
-MIN_PERSON_SCORE = 0.35
+MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.3
+"""A photo needs one person as sure as the first. Then it is no empty scene, and the others need less."""
 MOST_PROPOSALS = 120
-FOREST_WEIGHTS = (0.2, 1.35, 2.0, 0.2, -2.0, -2.9, 3.6)
-NETWORK_WEIGHTS = (0.8, 0.0, 0.0, 0.2, -2.0, -2.9, -1.0)
+FOREST_WEIGHTS = (0.26, 1.57, -3.8, 0.2, 0.95, -1.2, -1.5, 4.3)
+NETWORK_WEIGHTS = (0.8, 0.0, 0.0, 0.2, 0.9, -1.2, -1.5, -1.0)
 """Of a person's `cues`, and the constant: a logistic fit by `benchmarks/people.py DATA calibration`."""
 _FIRST_BATCH, _BATCH = 12, 8
 """Detections are read in batches for as long as each batch finds somebody new."""
@@ -35,6 +36,8 @@ _SAME_BOX, _SAME_JOINTS = 0.5, 0.5
 """A pose is a surer one's double if their boxes overlap more, or more of its joints lie on the other's."""
 _NEAR = 0.3
 """In upper bodies."""
+_ALONE = 0.6
+"""What is left of the score of a person whom only the search for one finds."""
 _SMALLEST_BOX = 8
 """Pixels."""
 _BOX_HEIGHTS = (4.4, 3.6, 2.9, 2.3, 1.8)
@@ -57,8 +60,8 @@ class Person:
     box: Corners
     detection: Detection | None
     cues: NDArray[np.float64]
-    """The pose's score, its joints' mean log odds, the share of them that is outside the photo, and the
-    detection's score. Then the share of its box, and of its joints, that a surer person has."""
+    """The pose's score, its joints' mean log odds (0 for one outside the photo), the share that is outside, the
+    detection's score, and the log of the person's size in the photo. Then the share of its box, and of its joints, that a surer person has."""
 
 
 def check_for_everyone(model: Model) -> None:
@@ -72,19 +75,21 @@ def find_everyone(
     """An estimate for each person in an RGB photo, the surest first. Each has one pose, with a box.
 
     upper_body: only people of about this size, in pixels, are looked for.
+    min_score: in place of both MIN_FIRST_SCORE and MIN_FURTHER_SCORE.
     """
     search = Search(estimator, photo)
     if upper_body is not None:
         checked_size(upper_body, *search.pyramid.size)
-    floor = MIN_PERSON_SCORE if min_score is None else min_score
+    first, floor = (MIN_FIRST_SCORE, MIN_FURTHER_SCORE) if min_score is None else (min_score, min_score)
     people = search.people(upper_body)
-    if not people or search.chance(people[0]) < MIN_PERSON_SCORE:
+    surest = search.chance(people[0]) if people else 0
+    if surest < MIN_FIRST_SCORE:
         # The search for one person also tries the photo turned, and asks the layers that stand on a base.
         alone = estimator.estimate(photo, upper_body, min_score=0)
-        score = (alone.poses[0].score or 0) / 2 if alone.poses else 0
-        if score >= MIN_PERSON_SCORE and alone.reading:
-            return [search.reported(alone.reading, score)] if score >= floor else []
-    likely = [person for person in people if search.chance(person) >= floor]
+        score = _ALONE * (alone.poses[0].score or 0) if alone.poses else 0
+        if score >= MIN_FIRST_SCORE and alone.reading:
+            return [search.reported(alone.reading, score)] if score >= first else []
+    likely = [person for person in people if search.chance(person) >= floor and surest >= first]
     final = search.distinct(parallel_map(search.read_closely, likely))
     return parallel_map(search.estimate_of, [person for person in final if search.chance(person) >= floor])
 
@@ -145,7 +150,7 @@ class Search:
         count, found = _FIRST_BATCH + _SIGHTINGS * bool(detector), 0
         while waiting:
             people = self.distinct(people + parallel_map(self.read, waiting[:count]))
-            before, found = found, sum(self.chance(person) >= MIN_PERSON_SCORE for person in people)
+            before, found = found, sum(self.chance(person) >= MIN_FURTHER_SCORE for person in people)
             if found == before:
                 break
             waiting, count = waiting[count:], _BATCH
@@ -161,9 +166,12 @@ class Search:
             own = (np.log(chance / (1 - chance)), 0)
         else:
             log_odds = reading.problem.unaries[np.arange(len(is_seen)), reading.chosen]
-            own = (reading.score - model.even_score, log_odds[is_seen].sum() / max(is_seen.sum(), 1))
-        cues = np.array([*own, 1 - is_seen.mean(), detected, 0, 0])
-        return Person(reading, size, self._box(reading, self.judge), detection, cues)
+            own = (reading.score - model.even_score, (log_odds * is_seen).mean())
+        box = self._box(reading, self.judge)
+        prominence = np.log(3 * max(*np.ptp(box, axis=0), 1) / np.sqrt(np.prod(self.pyramid.size)))
+        return Person(
+            reading, size, box, detection, np.array([*own, 1 - is_seen.mean(), detected, prominence, 0, 0])
+        )
 
     def read_closely(self, person: Person, evidence: Evidence | None = None) -> Person:
         reading = self.judge.read_closely(

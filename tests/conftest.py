@@ -176,3 +176,14 @@ def closed_address():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"tcp://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def demo_detector(demo_labels):
+    """A small people detector for the demo set's figures, trained without backgrounds."""
+    import posecore
+    from posecore.detect.training import DetectorSettings, train_detector
+
+    labels = posecore.read_labels(demo_labels)
+    labels.photos = labels.photos[4:]
+    return train_detector([labels], settings=DetectorSettings(positives=160, views=120))

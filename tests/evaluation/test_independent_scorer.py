@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from posecore.evaluation import evaluate
+from posecore.evaluation import evaluate, evaluate_people
 
 
 @pytest.fixture
@@ -58,3 +58,23 @@ def test_an_lsp_folder_is_scored_on_its_test_half(scorer, pose_data, tmp_path):
     ours = evaluate(pose_data / "lsp", predictions=predictions).to_dict()
     # test.json rounds the labels of joints.mat to 0.1 px, which tips a few joints over a threshold.
     assert {key: ours[key] for key in expected} == pytest.approx(expected, abs=0.3)
+
+
+@pytest.mark.parametrize(("name", "never"), [("coco/scenes.json", []), ("parse/test.json", ["head_top"])])
+def test_average_precisions_agree_with_an_independent_scorer(scorer, pose_data, tmp_path, name, never):
+    predictions = spoil(pose_data / name, tmp_path / "predictions.json", never)
+    data, random = json.loads(predictions.read_text()), np.random.default_rng(1)
+    data["annotations"] = [
+        person
+        | {
+            "id": number,
+            "score": random.random(),
+            "bbox": np.multiply(person["bbox"], random.normal(1, 0.15, 4)).tolist(),
+        }
+        for number, person in enumerate(data["annotations"] * 2, 1)
+    ]
+    predictions.write_text(json.dumps(data))
+    expected = scorer(pose_data / name, predictions, "--people")
+    ours = evaluate_people(pose_data / name, predictions=predictions).to_dict()
+    assert {key: ours[key] for key in expected} == pytest.approx(expected, abs=0.1)
+    assert 5 < ours["part_ap"] < ours["box_ap"] < 95
