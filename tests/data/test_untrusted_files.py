@@ -175,7 +175,7 @@ def test_a_label_file_past_a_limit_is_refused_in_little_memory(root, refusal, tm
         connection.executescript("""DROP TABLE settings; CREATE VIEW Settings AS
             WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM endless)
             SELECT n, '0' FROM endless""")
-    files[STORE_NAME] = ("", "SQL that Pose Studio did not write")
+    files[STORE_NAME] = ("", "a view that Pose Studio did not write")
     messages = refusal("read_labels", *(tmp_path / name for name in files))
     for (_, cause), message in zip(files.values(), messages, strict=True):
         assert cause in message

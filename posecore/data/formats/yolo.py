@@ -197,7 +197,11 @@ def _guess_shape(rows: list[Row]) -> tuple[int, int]:
         return float((inside.all(2) | (points <= 0).all(2)).mean())
 
     shapes = [(count // size, size) for spare in (0, 1) for size in (2, 3) if count % size == spare]
-    return max(shapes, key=share_in_box)
+    best, *others = sorted(shapes, key=share_in_box, reverse=True)
+    if others and share_in_box(best) == share_in_box(others[0]):
+        either = " or ".join(str(list(shape)) for shape in (best, others[0]))
+        raise ValueError(f"the joints can be read in two ways; add a data.yaml with kpt_shape: {either}")
+    return best
 
 
 def _sized(photo: LabelledPhoto, absent: dict[str, Any] | None) -> LabelledPhoto:

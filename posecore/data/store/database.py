@@ -33,8 +33,6 @@ SCHEMA_VERSION = len(_MIGRATIONS)
 _COLUMNS = ("path", *Row._fields, *Identity._fields)
 _TYPES = (str, str | None, int | None, int | None, str | None, bytes | None)
 """Of the columns from `poses` on. SQLite itself keeps anything anywhere."""
-_FOREIGN_CODE = """SELECT 1 FROM sqlite_master WHERE lower(type) = 'trigger'
-    OR lower(type) = 'view' AND lower(name) IN ('photos', 'settings')"""
 _UNSEEN = (None,) * len(Identity._fields)
 
 
@@ -102,6 +100,7 @@ class Database:
                 if not (_is_blank(connection) if new else version == self._version):
                     raise StoreBusy(f"{self.file}: changed by another window; open the folder again")
                 _migrate(connection)
+                _refuse_sql(connection, "trigger")
                 _write_contents(connection, contents, contents.rows if new else names, self.file.parent)
             self._version = version
         except sqlite3.Error as error:
@@ -128,9 +127,7 @@ class Database:
             )
         if _pragma(connection, "application_id") != APPLICATION_ID:
             raise ValueError("it is another program's database")
-        # A view in a table's place, or a trigger, could run for ever.
-        if connection.execute(_FOREIGN_CODE).fetchone():
-            raise ValueError("it holds SQL that Pose Studio did not write")
+        _refuse_sql(connection, "view")
 
 
 def read_once(file: Path) -> Contents | None:
@@ -144,6 +141,13 @@ def _pragma(connection: sqlite3.Connection, name: str) -> int:
 
 def _is_blank(connection: sqlite3.Connection) -> bool:
     return not (_pragma(connection, "schema_version") or _pragma(connection, "user_version"))
+
+
+def _refuse_sql(connection: sqlite3.Connection, kind: str) -> None:
+    """A view in a table's place, or a trigger on a table, could run for ever."""
+    query = "SELECT 1 FROM sqlite_master WHERE lower(type) = ? AND lower(tbl_name) IN ('photos', 'settings')"
+    if connection.execute(query, (kind,)).fetchone():
+        raise sqlite3.DatabaseError(f"it holds a {kind} that Pose Studio did not write")
 
 
 def _migrate(connection: sqlite3.Connection) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from posecore.data.formats import read_labels
+from posecore.errors import PoseError
 
 SIZE = (160, 120)
 
@@ -26,7 +27,13 @@ def test_confidences_make_a_line_an_estimate(folder, standing, skeleton, has_yam
     assert len(read_labels(folder).photos[0].poses) == (not pose.suggested)
 
 
+def test_pairs_that_may_as_well_be_triples_and_a_score_need_the_yaml(folder):
+    (folder / "1.txt").write_text("0 0.5 0.5 1 1" + " 0.4 0.6 0.9" * 13 + " 0.8")
+    with pytest.raises(PoseError, match=r"two ways.*\[20, 2\] or \[13, 3\]"):
+        read_labels(folder)
+
+
 def test_that_a_model_found_nobody_is_no_label(folder):
-    (folder / "1.txt").write_text("0 0.5 0.5 1 1 0.4 0.4 0.7 0.6 0.6 0.8 0.5 0.5 0.9")
+    (folder / "1.txt").write_text("0 0.5 0.5 0.3 0.3 0.4 0.4 0.7 0.6 0.6 0.8 0.5 0.5 0.9")
     (folder / "2.txt").write_text("")
     assert [photo.nobody for photo in read_labels(folder).photos] == [False, False]
