@@ -37,7 +37,7 @@ def load_estimator(path: Path | None) -> "Estimator":
     from posecore.model_file import load_model
 
     estimator = Estimator(load_model(path))
-    estimator.estimate(np.zeros((128, 96, 3), np.uint8))  # Loads the kernels before the first click.
+    estimator.estimate(np.zeros((32, 24, 3), np.uint8), 32)  # Loads the kernels before the first click.
     if is_first:  # Or every collection would walk through numba's objects, and stall the window.
         gc.freeze()
     return_scraps()
