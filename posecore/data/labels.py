@@ -10,6 +10,7 @@ from .pose import Pose, as_box
 from .skeleton import Skeleton
 
 SPLITS = ("train", "validation", "test")
+HELD_OUT = ("validation", "test")
 _SPLIT_NAMES = {split: split for split in SPLITS} | dict.fromkeys(("val", "valid"), "validation")
 
 

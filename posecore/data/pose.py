@@ -14,6 +14,8 @@ from .skeleton import Skeleton
 
 Points = NDArray[np.float64]
 """(joints, 2) as x, y in the photo as displayed, 0 at the centre of its first pixel. NaN is unlabelled."""
+Places = NDArray[np.complex128]
+"""Points as x + yi, so that a product turns and scales them."""
 Box = tuple[float, float, float, float]
 """Left, top, width, height."""
 Order = NDArray[np.intp]
@@ -80,6 +82,11 @@ class Pose:
         return ~np.isnan(self.points[:, 0])
 
     @property
+    def stated(self) -> NDArray[np.bool_]:
+        """The joints that a person placed or imported. An accepted one may be a model's own."""
+        return self.labelled & (self.origins != Origin.ACCEPTED)
+
+    @property
     def complete(self) -> bool:
         """Every joint is labelled or outside."""
         return self.crowd or bool((self.labelled | self.outside).all())
@@ -116,6 +123,19 @@ def match_joints(points: Points, source: Skeleton, target: Skeleton) -> Points:
 def match_pose(pose: Pose, source: Skeleton, target: Skeleton) -> Pose:
     """`match_joints` for a whole pose."""
     return pose if source.joints == target.joints else pose.take(matching_order(source, target))
+
+
+def rescaled(points: Points, zoom: float | NDArray[np.float64]) -> Points:
+    """In a copy of the photo that is `zoom` times as large."""
+    return (points + 0.5) * zoom - 0.5
+
+
+def as_places(points: Points) -> Places:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def as_points(places: Places) -> Points:
+    return np.stack([places.real, places.imag], axis=-1)
 
 
 def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
