@@ -6,19 +6,17 @@ The constants are logistic fits on photos that the models had not learnt from (s
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .layers.map_layer import PRIOR
 from .model import USUAL_EVEN_SCORE
+from .odds import sigmoid
 
 _SCORE_SLOPE = 2.0
 _PRESENCE_WEIGHTS = (0.25, 2.0, -0.3)
+"""Of the pose's score, of its joints' mean log odds, and the constant."""
 _JOINT_WEIGHTS = (0.55, 0.18, 2.0)
 """Of the joint's log odds, of the pose's score, and the constant."""
-
-
-def sigmoid(log_odds: ArrayLike) -> NDArray[np.float32]:
-    return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float32), -60, 60)))
 
 
 def presence(score: float, log_odds: NDArray[np.float32]) -> float:

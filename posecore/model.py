@@ -69,6 +69,11 @@ class Model:
         return 1 + self.base.model.bases if self.base else 0
 
     @property
+    def deepest(self) -> "Model":
+        """The one under all its bases, which judges who is in a photo. Without a base, itself."""
+        return self.base.model.deepest if self.base else self
+
+    @property
     def has_base_maps(self) -> bool:
         """The first of an estimate's layers is then a base's, or the network's."""
         return bool(self.base or self.network)

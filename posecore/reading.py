@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .bases.guess import Guess, base_grid
+from .bases.guess import Guess, as_bytes, base_grid
 from .calibration import joint_confidences, pose_score, presence
 from .features.channels import write_channels
 from .features.stack import Bytes, Window, allocate, banks_with_maps
@@ -26,7 +26,7 @@ Grid = NDArray[np.float32]
 """A layer's log odds, (rows, columns, lanes)."""
 Evidence = Callable[[View], Grid]
 """What else is known of the joints' places, as log odds to add to the last layer's."""
-_PAIRS = 48
+LIMB_PAIRS = 48
 """Pairs of candidates to an edge that get a limb score."""
 
 
@@ -49,10 +49,20 @@ class Reading:
     """What the base said."""
 
     @property
+    def is_only_guessed(self) -> bool:
+        """The model is a network with no layers, so the guess stands as it is."""
+        return bool(self.guess) and len(self.grids) == 1
+
+    @property
+    def from_behind(self) -> bool:
+        """Only a network can tell."""
+        return bool(self.guess and self.guess.from_behind)
+
+    @property
     def outside(self) -> NDArray[np.bool_]:
         """The joints beyond the photo's edge. Their points only continue the pose."""
         return (
-            self.guess.outside if self.guess and len(self.grids) == 1 else self.problem.outside(self.chosen)
+            self.guess.outside if self.guess and self.is_only_guessed else self.problem.outside(self.chosen)
         )
 
     @property
@@ -72,10 +82,24 @@ class Reading:
 
     def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
         """The chance that the pose is a person's, and that each joint is right."""
-        if self.guess and len(self.grids) == 1:
+        if self.guess and self.is_only_guessed:
             return self.guess.score, self.guess.confidences
         score = self.guess.score if self.guess else pose_score(self.presence, even_score)
         return score, joint_confidences(self.log_odds, self.score)
+
+    def as_guess(self, model: Model, even_score: float) -> Guess:
+        """What `model`, whose reading this is, tells one that stands on it."""
+        score, confidences = self.confidences(even_score)
+        return Guess(
+            model.skeleton,
+            self.points,
+            confidences,
+            self.outside,
+            model.upper_body / self.view.zoom,
+            score,
+            maps=self.view.as_maps(as_bytes(self.grids[-1][..., : len(model.skeleton)])),
+            from_behind=self.from_behind,
+        )
 
 
 class TwoSides:
@@ -123,7 +147,7 @@ def read_view(
     scores = grids[-1] + evidence(view) if evidence else grids[-1]
     problem = Problem(model.mixture, scores, frame=frame_of(pyramid, view, grids[-1]))
     if limbs := model.limbs:
-        pairs = problem.likely_pairs(_PAIRS)
+        pairs = problem.likely_pairs(LIMB_PAIRS)
         edges, ends = pairs[0], problem.ends(pairs)
         parts = slices(len(edges), min(available(), 4))
         scored = parallel_map(lambda part: limbs.score(stack, window, edges[part], ends[part]), parts)

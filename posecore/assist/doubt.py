@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration import sigmoid
 from ..data.pose import Pose
 from ..data.sides import swap_order
+from ..odds import logit, sigmoid
 from ..paper.reading import PaperReading
 from ..results import Estimate
 from ..structure.frame import OUTSIDE
@@ -15,14 +15,10 @@ _TEMPERATURE = 8.0
 """The structure's scores are far sharper than log chances."""
 _RIGHT = 0.2
 """In upper bodies."""
+_LEAST_CHANCE = 1e-3
 _OWN, _MARGINAL, _HIP, _CONSTANT = 0.19, 0.78, -1.08, 0.6
 _BASE, _BASE_CONFIDENCE, _BASE_GAP, _LARGEST_GAP = 1.12, 0.13, -9.3, 0.4
 """A logistic fit on photos that the models had not learnt from (see docs/assistance.md)."""
-
-
-def _log_odds(chances: NDArray[np.float64]) -> NDArray[np.float64]:
-    chances = np.clip(chances, 1e-3, 1 - 1e-3)
-    return np.log(chances / (1 - chances))
 
 
 def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] | None:
@@ -31,7 +27,7 @@ def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] |
     The paper's preset and a network alone keep their own: they have no log odds to weigh.
     """
     reading, skeleton, size = estimate.reading, estimate.skeleton, estimate.upper_body
-    if reading is None or isinstance(reading, PaperReading) or len(reading.grids) == estimate.has_base:
+    if reading is None or isinstance(reading, PaperReading) or reading.is_only_guessed:
         return pose.confidences
     problem, guess = reading.problem, reading.guess
     marginals = joint_marginals(
@@ -44,11 +40,11 @@ def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] |
     if problem.frame is not None:
         apart[:, OUTSIDE] = np.inf
     near = (marginals * np.exp(-np.square(apart / _RIGHT) / 2)).sum(axis=1)
-    log_odds = _OWN * problem.unaries[np.arange(len(near)), reading.chosen] + _MARGINAL * _log_odds(near)
+    log_odds = _OWN * reading.log_odds + _MARGINAL * logit(near, _LEAST_CHANCE)
     # No two people put a hip in the same place, however sharp its map.
     log_odds += _CONSTANT + _HIP * np.array([name.endswith("hip") for name in skeleton.joints])
     if guess:
         gaps = np.minimum(np.linalg.norm(guess.points - reading.points, axis=1) / size, _LARGEST_GAP)
-        log_odds += _BASE + _BASE_CONFIDENCE * _log_odds(guess.confidences) + _BASE_GAP * gaps
-    is_turned = bool(guess and guess.from_behind)
+        log_odds += _BASE + _BASE_CONFIDENCE * logit(guess.confidences, _LEAST_CHANCE) + _BASE_GAP * gaps
+    is_turned = reading.from_behind
     return sigmoid(log_odds).astype(np.float64)[swap_order(skeleton, is_turned, is_turned)] * pose.labelled

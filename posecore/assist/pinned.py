@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration import sigmoid
 from ..features.stack import GRID
 from ..features.views import Coordinates
 from ..model import Model
+from ..odds import sigmoid
 from ..paper.reading import PaperReading
-from ..reading import Reading
+from ..reading import LIMB_PAIRS, Reading
 from ..structure.candidates import IMPOSSIBLE, Candidates, find_candidates
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem
@@ -20,8 +20,6 @@ from .drafts import Joints
 
 STAY, TWIN = 0, 1
 """Every joint's first two candidates: where it is, and where its twin is."""
-_PAIRS = 48
-"""Pairs of candidates to an edge that get a limb score, beside the pair that stays."""
 _STAY_BONUS = 5.0
 _BROKEN = -60.0
 """The lowest spatial score of a limb that ends at a pin, so that a far pin doesn't pull the body along."""
@@ -94,7 +92,7 @@ class PinnedStructure:
         is_new, self._places = (problem.places != self._places).any(axis=2), problem.places
         self._scored[is_new[parents, :, None] | is_new[children, None]] = np.nan
         wanted, is_real = np.zeros(self._scored.shape, bool), problem.unaries > IMPOSSIBLE
-        wanted[problem.likely_pairs(_PAIRS)] = wanted[:, STAY, STAY] = True
+        wanted[problem.likely_pairs(LIMB_PAIRS)] = wanted[:, STAY, STAY] = True
         wanted &= is_real[parents, :, None] & is_real[children, None]
         # Contiguous, or the kernel would be compiled again in the middle of a drag.
         edges, ones, others = np.ascontiguousarray(np.nonzero(wanted & np.isnan(self._scored)))

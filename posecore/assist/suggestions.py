@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..data.photos import load_photo, photo_size
-from ..data.pose import Pose, as_box, match_pose
+from ..data.pose import Pose, as_box, match_pose, rescaled
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..results import Estimate
@@ -40,7 +40,7 @@ def suggest(estimator: "Estimator", path: Path, skeleton: Skeleton, everyone: bo
     return [
         replace(
             pose,
-            points=((pose.points + 0.5) * scale - 0.5).round(2),
+            points=rescaled(pose.points, scale).round(2),
             confidences=None if pose.confidences is None else pose.confidences.round(3),
             box=pose.box and as_box(np.multiply(pose.box, np.tile(scale, 2)).round(2)),
             suggested=True,

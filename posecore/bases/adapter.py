@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.pose import ABSENT, matching_order
+from ..data.pose import ABSENT, Places, as_places, as_points, matching_order
 from ..data.skeleton import Skeleton
 from .guess import Guess
 
@@ -17,10 +17,6 @@ _RIDGE = 1.0
 _USUAL_ERROR = 0.08
 """In upper bodies. Larger errors are the base's mistakes, not its habits, and count for less."""
 _REWEIGHTINGS = 6
-
-
-def _as_complex(points: NDArray[np.float64]) -> NDArray[np.complex128]:
-    return points[..., 0] + 1j * points[..., 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +28,12 @@ class Adapter:
     """In upper bodies: each joint's median error in training."""
 
     def apply(self, guess: Guess) -> Guess:
-        points, sizes = self.weights @ _as_complex(guess.points), np.abs(self.weights) ** 2
+        points, sizes = self.weights @ as_places(guess.points), np.abs(self.weights) ** 2
         order, maps = matching_order(guess.skeleton, self.skeleton), guess.maps
         return replace(
             guess,
             skeleton=self.skeleton,
-            points=np.column_stack([points.real, points.imag]),
+            points=as_points(points),
             confidences=sizes @ guess.confidences / sizes.sum(axis=1),
             outside=guess.outside[sizes.argmax(axis=1)],
             errors=self.errors,
@@ -52,8 +48,8 @@ def fit_adapter(
     source = guesses[0].skeleton
     sizes = np.array([[guess.upper_body] for guess in guesses])
     guessed, true = (
-        _as_complex(np.array([guess.points for guess in guesses])) / sizes,
-        _as_complex(truths) / sizes,
+        as_places(np.array([guess.points for guess in guesses])) / sizes,
+        as_places(truths) / sizes,
     )
     guessed = np.concatenate([guessed, -guessed[:, source.mirror].conj()])
     true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
@@ -70,7 +66,7 @@ def fit_adapter(
 
 
 def _fit_joint(
-    guessed: NDArray[np.complex128], true: NDArray[np.complex128], anchor: int, ridge: float
+    guessed: Places, true: Places, anchor: int, ridge: float
 ) -> tuple[NDArray[np.complex128], float]:
     """A robust ridge regression of the way from the base's nearest joint. Far joints are trusted less."""
     if anchor == ABSENT:

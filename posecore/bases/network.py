@@ -14,6 +14,7 @@ from ..data.sides import flips, swap_order
 from ..data.skeleton import load_skeleton
 from ..errors import PoseError
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
+from ..odds import sigmoid
 from ..parallel import parallel_map
 from .guess import Guess
 from .shelf import INSTALL
@@ -29,14 +30,18 @@ _CROPS = ((1.3, False), (1.22, True))
 _SMALLEST_CROP = 2.2
 """Upper bodies."""
 _BODY = [SKELETON.joints.index("nose"), *range(5, 17)]
-_DOUBTFUL, _EVEN, _SLOPE = 0.42, 0.27, 25.0
-"""For the mean of the network's own scores."""
+_DOUBTFUL, _TURN_HANDICAP = 0.42, 0.1
+"""Below this mean of the network's scores the photo is tried turned, and a turn must win by this much."""
+_EVEN, _SLOPE = 0.27, 25.0
+"""From that mean to the chance that it is a person."""
 _SURE = 0.75
 """The network's score for a joint that is as good as certain."""
 _UNSEEN = 0.25
+"""Its score for one that may lie outside the photo."""
 _AGREEMENT, _AT_THE_EDGE = 0.2, 0.15
 """In upper bodies."""
 _RADII_AN_UPPER_BODY = 0.95
+"""The joints' root mean square distance from their middle, which a bent torso hardly changes."""
 
 
 class _Run(NamedTuple):
@@ -132,7 +137,7 @@ class Network:
         first = whole(0)
         if first.strength < _DOUBTFUL:
             turned = max(parallel_map(whole, (1, 2, 3)), key=lambda run: run.strength)
-            first = turned if turned.strength > first.strength + 0.1 else first
+            first = turned if turned.strength > first.strength + _TURN_HANDICAP else first
         return self.guess_near(
             pyramid, first.points, first.upper_body, upright_turns(first.points, SKELETON), [first]
         )
@@ -170,6 +175,6 @@ def _fused(runs: list[_Run], pyramid: Pyramid) -> Guess:
         np.minimum(weights.mean(axis=0) / _SURE, 1),
         (inset < _AT_THE_EDGE) & (scores.mean(axis=0) < _UNSEEN),
         best.upper_body,
-        float(1 / (1 + np.exp(-_SLOPE * (strength - _EVEN)))),
+        float(sigmoid(_SLOPE * (strength - _EVEN))),
         from_behind=all(run.from_behind for run in runs),
     )

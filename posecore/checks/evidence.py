@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.pose import ABSENT, Order, Origin, Pose
-from .shapes import Expectation, Floats, Places, Shapes, as_places, namings
+from ..data.pose import ABSENT, Order, Places, Pose, as_places
+from ..odds import log_sum
+from .shapes import Expectation, Floats, Shapes, namings
 from .sighting import Sighting
 
 _TERMS = {
@@ -65,8 +66,7 @@ class Figure:
         self.order, self.unit = shapes.standing(pose.points, fold)
         pose = pose.take(self.order)
         self.places: Places = as_places(pose.points) / self.unit
-        self.is_stated = pose.labelled & (pose.origins != Origin.ACCEPTED)
-        """An accepted joint may be the model's own, and says nothing about how far off it usually is."""
+        self.is_stated = pose.stated
         self.seen: Places = np.full_like(self.places, np.nan)
         self.seen_as: Order = np.arange(len(self.places))
         self.confidences = np.zeros(len(self.places))
@@ -165,12 +165,6 @@ def _median(places: Places) -> complex:
 
 def _heavy_tailed(squared: Floats) -> Floats:
     return -np.log1p(squared / _TAIL)
-
-
-def log_sum(values: Floats) -> Floats:
-    """Along the last axis."""
-    top = values.max(axis=-1)
-    return top + np.log(np.exp(values - top[..., None]).sum(axis=-1))
 
 
 def mistake_density(distance: NDArray) -> Floats:

@@ -12,6 +12,7 @@ from ..data.labels import LabelledPhoto, counted
 from ..data.pose import Order, Origin, Points, Pose
 from ..data.sides import settle, view_order
 from ..data.skeleton import Skeleton
+from ..odds import sigmoid
 
 
 class Kind(StrEnum):
@@ -46,7 +47,7 @@ class Finding:
     @property
     def suspicion(self) -> float:
         """From 0 to 1. It ranks findings, and is only roughly the chance of a mistake."""
-        return float(0.5 + np.tanh(self.log_odds / 2) / 2)
+        return float(sigmoid(self.log_odds))
 
     @property
     def remedy(self) -> str:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, load_photo, photo_size
-from ..data.pose import Origin, Points, Pose, match_joints, upper_body
+from ..data.pose import Points, match_joints, rescaled, upper_body
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..evaluation.pairs import distances
@@ -62,7 +61,7 @@ def learn(
         raise PoseError("A model of the paper preset is not retrained while you label. Choose another.")
     (labels,) = without_unreadable([labels], lambda _: None, progress)
     learnt, held = _split(labels, old, progress)
-    stated = sum(int(_is_stated(pose).sum()) for photo in held for pose in photo.accepted)
+    stated = sum(int(pose.stated.sum()) for photo in held for pose in photo.accepted)
     people = sum(len(photo.accepted) for photo in learnt.photos)
     if len(held) < FEWEST_PHOTOS or stated < FEWEST_JOINTS or people < FEWEST_PEOPLE:
         return Verdict(
@@ -100,7 +99,7 @@ def compare(
         return np.array([_errors(model, photo, np.array(sizes), skeleton) for model in (old, new)])
 
     both = np.concatenate(map_with_progress(errors, held, "Comparing the models", progress), axis=1)
-    is_stated = np.array([_is_stated(pose) for photo in held for pose in photo.accepted])
+    is_stated = np.array([pose.stated for photo in held for pose in photo.accepted])
     is_scored = np.isfinite(both).all(axis=0)
     stated, accepted = both[:, is_scored & is_stated], both[:, is_scored & ~is_stated]
     if not stated.size:
@@ -119,14 +118,10 @@ def compare(
     return replace(verdict, summary=f"{verdict.summary}{reason} The old one stays.")
 
 
-def _is_stated(pose: Pose) -> NDArray[np.bool_]:
-    return pose.labelled & (pose.origins != Origin.ACCEPTED)
-
-
 def _split(labels: LabelSet, old: "Model", progress: Progress) -> tuple[LabelSet, list[LabelledPhoto]]:
     """Photos to learn from, and others with stated joints that `old` has not seen, nor their like."""
     photos = [photo for photo in labels.photos if photo.accepted and photo.split != "test"]
-    unfit = [photo.path for photo in photos if not any(_is_stated(pose).any() for pose in photo.accepted)]
+    unfit = [photo.path for photo in photos if not any(pose.stated.any() for pose in photo.accepted)]
     wanted = min(max(_SHARE * len(photos), FEWEST_PHOTOS), _MOST_PHOTOS)
     barred = old.photo_hashes.union(parallel_map(content_hash, unfit))
     (learnt,), (held,) = hold_out([labels], wanted / max(len(photos), 1), barred, progress)
@@ -165,4 +160,4 @@ def _suggestion(model: "Model", path: Path, skeleton: Skeleton) -> Points:
     if not (poses := Estimator(model).estimate(pixels).poses):
         return np.full((len(skeleton), 2), np.nan)
     zoom = max(photo_size(path)) / max(pixels.shape[:2])
-    return match_joints((poses[0].points + 0.5) * zoom - 0.5, model.skeleton, skeleton)
+    return match_joints(rescaled(poses[0].points, zoom), model.skeleton, skeleton)

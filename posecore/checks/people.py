@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.pose import Points, Pose, matching_order, torso_axis
+from ..data.pose import Points, Pose, as_places, as_points, matching_order, torso_axis
 from ..data.sides import flips, leg_joints
 from ..data.skeleton import Skeleton
 from ..training.screening import Poses
 from .evidence import Calibration, Figure
 from .findings import Finding, Kind
-from .shapes import Shapes, as_places, as_points
+from .shapes import Shapes
 from .sighting import Sighting
 from .suspects import Move, likeliest_move, likeliest_swap
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..data.formats import read_labels
 from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, photo_size
-from ..data.pose import Origin, Points, match_joints
+from ..data.pose import Points, match_joints
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton, infer_skeleton
 from ..errors import PoseError
@@ -105,7 +105,7 @@ def _duplicates(labels: LabelSet, looks: Sequence[_Look]) -> Iterator[Finding]:
 
     def worth(index: int) -> tuple[bool, bool, int, int]:
         photo = labels.photos[index]
-        stated = sum(int((pose.labelled & (pose.origins != Origin.ACCEPTED)).sum()) for pose in photo.poses)
+        stated = sum(int(pose.stated.sum()) for pose in photo.poses)
         return photo.split == "test", photo.split == "validation", stated, -len(photo.path.name)
 
     order = sorted(range(len(looks)), key=worth, reverse=True)

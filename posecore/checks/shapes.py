@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.pose import Order, Points
+from ..data.pose import Order, Places, Points, as_places, as_points
 from ..data.sides import can_face, facing_camera, swap_order
 from ..data.skeleton import Skeleton
 from ..structure.geometry import edge_lengths
 from ..training.screening import Poses, usual_proportions
 
-Places = NDArray[np.complex128]
 Floats = NDArray[np.float64]
 
 FOLDS = 5
@@ -40,14 +39,6 @@ class Expectation(NamedTuple):
     places: Places
     precisions: Floats
     """(..., joints, 2, 2)"""
-
-
-def as_places(points: Points) -> Places:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_points(places: Places) -> Points:
-    return np.stack([places.real, places.imag], axis=-1)
 
 
 def steady_size(points: Points, skeleton: Skeleton, proportions: Floats) -> float:

@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..data.photos import load_photo, photo_size
-from ..data.pose import Order, Points, Pose, match_joints, matching_order, upright_turns
+from ..data.pose import Order, Points, Pose, match_joints, matching_order, rescaled, upright_turns
 from ..data.skeleton import Skeleton
 from ..results import Maps
-from ..training.screening import Poses
+from ..training.screening import SMALLEST_UPPER_BODY, Poses
 from .shapes import Floats, steady_size
 
 if TYPE_CHECKING:
     from ..model import Model
 
-_SMALLEST_UPPER_BODY = 8.0
 _DETAIL = 100
 """Pixels to the upper body that are worth decoding."""
 _FURTHEST = 3.0
@@ -41,21 +40,20 @@ def sight_people(
     from ..features.views import Pyramid
 
     limits, estimator = np.array(photo_size(path)), Estimator(model)
-    smallest = max(sizes.min(), _SMALLEST_UPPER_BODY)
+    smallest = max(sizes.min(), SMALLEST_UPPER_BODY)
     pyramid = Pyramid(load_photo(path, max_side=int(limits.max() * _DETAIL / smallest) + 1))
     zoom, lanes = max(pyramid.size) / limits.max(), matching_order(model.skeleton, skeleton)
 
     def sight(points: Points, size: float) -> Sighting | None:
         middle, turns = np.nanmedian(points, axis=0), upright_turns(points, skeleton)
-        if size < _SMALLEST_UPPER_BODY or ((middle < 0) | (middle > limits)).any():
+        if size < SMALLEST_UPPER_BODY or ((middle < 0) | (middle > limits)).any():
             return None
         span = np.clip(points[~np.isnan(points[:, 0])], middle - _FURTHEST * size, middle + _FURTHEST * size)
         reading = estimator.read_near(pyramid, span * zoom, size * zoom, turns)
         score, confidences = reading.confidences(model.even_score)
         maps = estimator.report(pyramid, reading).layers[-1]
-        left, top = np.add(maps.origin, 0.5) / zoom - 0.5
-        found = np.where(reading.outside[:, None], np.nan, reading.points)
-        pose = Pose((found + 0.5) / zoom - 0.5, score=score, confidences=confidences)
+        left, top = rescaled(np.array(maps.origin), 1 / zoom)
+        pose = Pose(rescaled(reading.in_view, 1 / zoom), score=score, confidences=confidences)
         return Sighting(pose.take(lanes), Maps(maps.values, (left, top), maps.step / zoom), lanes)
 
     return [sight(points, size) for points, size in zip(poses, sizes, strict=True)]

@@ -8,7 +8,8 @@ import numpy as np
 from ..data.pose import Order
 from ..data.sides import can_face, leg_joints
 from ..data.skeleton import Skeleton
-from .evidence import MISTAKE_RATE, Calibration, Figure, log_sum, mistake_density
+from ..odds import log_sum
+from .evidence import MISTAKE_RATE, Calibration, Figure, mistake_density
 
 _SAME_PEAK = 0.12
 """Upper bodies."""

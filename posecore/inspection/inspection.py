@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..calibration import sigmoid
 from ..features.stack import GRID, MAP_KINDS, Bytes
 from ..features.views import Pyramid, View
 from ..layers.map_channels import channel_names, map_channel
 from ..model import Model
+from ..odds import sigmoid
 from ..reading import Reading, TwoSides, read_view
 from ..results import Maps
 from ..search import sizes_to_search

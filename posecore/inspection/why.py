@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration import sigmoid
 from ..data.skeleton import Skeleton
 from ..features.channels import BINS, CHANNEL_NAMES, FIRST_BIN, PAPER_CHANNELS
 from ..features.stack import IMAGE_BANKS, MAP_KINDS, ZERO_CHANNEL, banks_with_maps
@@ -15,6 +14,7 @@ from ..features.views import Coordinates, View
 from ..forest.trees import FIRST, SECOND, THRESHOLD
 from ..layers.map_channels import map_channel
 from ..layers.map_layer import PRIOR
+from ..odds import sigmoid
 from ..simd import LANES
 from .replay import Route
 

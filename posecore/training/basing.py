@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..bases.adapter import fit_adapter
-from ..bases.guess import Guess
 from ..bases.finding import remember
+from ..bases.guess import Guess
 from ..data.pose import match_joints
 from ..estimator import Estimator
 from ..model import Base, Model

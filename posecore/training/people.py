@@ -13,13 +13,14 @@ from ..bases.guess import Guess
 from ..data.files import read_bytes
 from ..data.labels import LabelSet, counted
 from ..data.photos import content_hash, load_photo
-from ..data.pose import upright_turns
+from ..data.pose import rescaled, upright_turns
 from ..data.skeleton import Skeleton
 from ..features.views import QUARTER_TURNS, Pyramid
 from ..parallel import parallel_map
 from ..progress import Progress
 from ..structure.geometry import as_descriptors, body_size, edge_offsets
 from .screening import (
+    SMALLEST_UPPER_BODY,
     Measured,
     Note,
     Poses,
@@ -31,8 +32,6 @@ from .screening import (
     usual_proportions,
 )
 
-_SMALLEST_UPPER_BODY = 8.0
-"""Pixels. A smaller person has no detail to learn from."""
 _SURROUNDINGS = 1.6
 """Upper bodies of the photo that are kept around a person."""
 _BACKGROUND_SIDE = 480
@@ -81,9 +80,7 @@ def _cut_out(
     crop = cv2.resize(photo[low[1] : high[1], low[0] : high[0]], shape.tolist(), interpolation=cv2.INTER_AREA)
     turns = upright_turns(poses[0], skeleton)
     zoom = shape / (high - low)
-    return Person(
-        Pyramid(np.asarray(crop)), (poses - low + 0.5) * zoom - 0.5, size * float(zoom.mean()), turns
-    )
+    return Person(Pyramid(np.asarray(crop)), rescaled(poses - low, zoom), size * float(zoom.mean()), turns)
 
 
 def _rarity(people: Sequence[Person], skeleton: Skeleton) -> NDArray[np.float64]:
@@ -109,11 +106,11 @@ def read_people(
     def read(photo: Measured) -> ReadPhoto:
         content, people = read_bytes(photo.path), []
         sizes = np.array([body_size(points, skeleton, proportions) for points in photo.poses])
-        if len(usable := np.flatnonzero(sizes >= _SMALLEST_UPPER_BODY)):
+        if len(usable := np.flatnonzero(sizes >= SMALLEST_UPPER_BODY)):
             max_side = int(max(photo.size) * 2 * kept_size / sizes[usable].min()) + 1
             pixels = load_photo(photo.path, max_side, content)
             zoom = np.divide(pixels.shape[1::-1], photo.size)
-            poses, sizes = (photo.poses + 0.5) * zoom - 0.5, sizes * zoom.mean()
+            poses, sizes = rescaled(photo.poses, zoom), sizes * zoom.mean()
             people = [
                 _cut_out(pixels, np.roll(poses, -index, axis=0), sizes[index], kept_size, skeleton)
                 for index in usable
@@ -141,7 +138,7 @@ def gather(
     if unused := sum(photo.unusable for photo in read):
         reason = (
             f"Left out {counted(unused, 'person', 'people')} with no whole limb in the photo, or an upper "
-            f"body under {_SMALLEST_UPPER_BODY:g} px. Coordinates must be in pixels."
+            f"body under {SMALLEST_UPPER_BODY:g} px. Coordinates must be in pixels."
         )
         require_enough(len(people), reason)
         note(reason)

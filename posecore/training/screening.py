@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.labels import LabelSet
+from ..data.labels import HELD_OUT, LabelSet
 from ..data.photos import load_photo, photo_size
 from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
@@ -19,6 +19,8 @@ from ..progress import Progress
 from ..structure.geometry import edge_lengths
 
 FEWEST_PEOPLE = 5
+SMALLEST_UPPER_BODY = 8.0
+"""Pixels. A smaller person has no detail to learn from."""
 _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
 _CHECKING = "Checking photos"
@@ -40,7 +42,7 @@ class Measured(NamedTuple):
 def labelled_photos(label_sets: Sequence[LabelSet], skeleton: Skeleton) -> list[tuple[Path, Poses]]:
     """The accepted poses outside the validation and test sets, in `skeleton`, with the observer's sides."""
     everything = [(labels.skeleton, photo) for labels in label_sets for photo in labels.photos]
-    held_out = {photo.path.resolve() for _, photo in everything if photo.split in ("validation", "test")}
+    held_out = {photo.path.resolve() for _, photo in everything if photo.split in HELD_OUT}
     photos = []
     for own, photo in everything:
         poses = [

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..data.labels import LabelledPhoto, LabelSet
+from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet
 from ..data.photos import content_hash
 from ..parallel import parallel_map
 from ..progress import Progress, no_progress
-from ..synth.lineage import HELD_OUT, held_out_photos, without_copies_of
+from ..synth.lineage import held_out_photos, without_copies_of
 from .duplicates import group_alike
 from .screening import FEWEST_PEOPLE
 

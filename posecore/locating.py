@@ -1,0 +1,62 @@
+"""Locates the most prominent person with a model's own layers, whatever it stands on."""
+
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+
+from .features.views import Coordinates, Pyramid, View
+from .model import Model
+from .parallel import parallel_map
+from .reading import Reading, read_view
+from .search import least_size, prominence, sight, sizes_to_search
+
+_DOUBTFUL = -5.0
+"""Below this raw score, the photo is also tried on its sides and upside down."""
+_TURN_HANDICAP = 0.8
+_TIGHT_PHOTO = 40
+"""A photo of at most this many upper bodies squared is read whole, without looking for the person first."""
+_NO_SEARCH_ALLOWANCE = 0.5
+"""How much lower such a photo scores when it holds nobody, than a photo searched at every size."""
+_PROMINENCE_WEIGHT = 2.5
+"""Beside 1 for layer 1's score: the whole pipeline's scores spread wider."""
+_MARGIN = 0.9
+"""Upper bodies around a person's joints that the layers see."""
+
+
+def locate(model: Model, pyramid: Pyramid, upper_body: float | None) -> tuple[Reading, float]:
+    """A first reading of the person, and the raw score at which it is as likely as not right."""
+    even_score = model.even_score
+    if upper_body is None:
+        read = partial(_search, model, pyramid, sizes_to_search(*pyramid.size))
+    elif np.prod(pyramid.size) > _TIGHT_PHOTO * upper_body**2:
+        read = partial(_search, model, pyramid, [upper_body])
+    else:
+        read = partial(_read_whole, model, pyramid, upper_body)
+        even_score -= _NO_SEARCH_ALLOWANCE
+    best = read(0)
+    if best.score < _DOUBTFUL:
+        turned = max(parallel_map(read, (1, 2, 3)), key=attrgetter("score"))
+        best = turned if turned.score > best.score + _TURN_HANDICAP else best
+    return best, even_score
+
+
+def view_around(model: Model, pyramid: Pyramid, points: Coordinates, size: float, turns: int) -> View:
+    corners = (points.min(axis=0) - _MARGIN * size, points.max(axis=0) + _MARGIN * size)
+    low, high = np.clip(corners, pyramid.low, pyramid.high)
+    return View.of_box(low, high, model.upper_body / max(size, least_size(*(high - low))), turns)
+
+
+def _read_whole(model: Model, pyramid: Pyramid, size: float, turns: int) -> Reading:
+    return read_view(model, pyramid, View.of_box(pyramid.low, pyramid.high, model.upper_body / size, turns))
+
+
+def _search(model: Model, pyramid: Pyramid, sizes: list[float], turns: int) -> Reading:
+    """Layer 1 proposes a pose at each size, and the whole pipeline decides between the best two."""
+
+    def merit(reading: Reading) -> float:
+        return reading.score + _PROMINENCE_WEIGHT * prominence(model.upper_body / reading.view.zoom)
+
+    sightings = sight(model, pyramid, sizes, turns)[:2]
+    views = [view_around(model, pyramid, seen.points, seen.upper_body, turns) for seen in sightings]
+    return max(parallel_map(partial(read_view, model, pyramid), views), key=merit)
