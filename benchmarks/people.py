@@ -167,7 +167,7 @@ def calibration(bench: Bench) -> Result:
     forest, labels, result = posecore.load_model(bench.work / "hold-out.posemodel"), tuning_photos(bench), {}
     network = replace(thunder(bench.data, bench.work), detector=forest.detector)
     for name, model in (("forest", forest), ("network", network)):
-        # Real photos hold onlookers whom nobody labelled, so only their matches are used. Empty ones count twice.
+        # Real photos hold unlabelled onlookers, so only their matches are used. Empty ones count twice.
         rows = [
             row
             for number, photo in enumerate(labels.photos)

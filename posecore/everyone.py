@@ -25,17 +25,19 @@ from .search import SIZE_STEP, checked_size, sight, sizes_to_search
 MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.3
 """A photo needs one person as sure as the first. Then it is no empty scene, and the others need less."""
 MOST_PROPOSALS = 120
-FOREST_WEIGHTS = (0.26, 1.57, -3.8, 0.2, 0.95, -1.2, -1.5, 4.3)
-NETWORK_WEIGHTS = (0.8, 0.0, 0.0, 0.2, 0.9, -1.2, -1.5, -1.0)
-"""Of a person's `cues`, and the constant: a logistic fit by `benchmarks/people.py DATA calibration`."""
+FOREST_WEIGHTS = (0.92, -1.6, 0.4, 1.5, -0.8, -1.8, 0.6)
+NETWORK_WEIGHTS = (0.8, 0.0, 0.2, 0.9, -1.2, -1.5, -1.0)
+"""Of a person's `cues`, and the constant: from logistic fits (see docs/people.md)."""
 _FIRST_BATCH, _BATCH = 12, 8
 """Detections are read in batches for as long as each batch finds somebody new."""
 _SIGHTINGS = 4
 """That are read beside the detections."""
 _SAME_BOX, _SAME_JOINTS = 0.5, 0.5
 """A pose is a surer one's double if their boxes overlap more, or more of its joints lie on the other's."""
-_NEAR = 0.3
+_ON_A_LIMB, _BOX_INSET = 0.25, 0.3
 """In upper bodies."""
+_DETECTED_BOX, _WIDENING = 0.25, 1.1
+"""A missed limb leaves a pose's box too narrow. So it takes this share of the detection's, and is widened."""
 _ALONE = 0.6
 """What is left of the score of a person whom only the search for one finds."""
 _SMALLEST_BOX = 8
@@ -60,8 +62,8 @@ class Person:
     box: Corners
     detection: Detection | None
     cues: NDArray[np.float64]
-    """The pose's score, its joints' mean log odds (0 for one outside the photo), the share that is outside, the
-    detection's score, and the log of the person's size in the photo. Then the share of its box, and of its joints, that a surer person has."""
+    """The pose's own evidence, the share of its joints outside the photo, the detection's score, and the log
+    of the person's size in the photo. Then the share of its box, and of its joints, that a surer one has."""
 
 
 def check_for_everyone(model: Model) -> None:
@@ -91,7 +93,8 @@ def find_everyone(
             return [search.reported(alone.reading, score)] if score >= first else []
     likely = [person for person in people if search.chance(person) >= floor and surest >= first]
     final = search.distinct(parallel_map(search.read_closely, likely))
-    return parallel_map(search.estimate_of, [person for person in final if search.chance(person) >= floor])
+    found = parallel_map(search.estimate_of, [person for person in final if search.chance(person) >= floor])
+    return [estimate for estimate in found if estimate.poses]
 
 
 def estimate_in_box(estimator: Estimator, photo: Bytes, box: Box) -> Estimate:
@@ -122,7 +125,9 @@ def _deepest(model: Model) -> Model:
 
 def _inner(box: Corners, size: float) -> Coordinates:
     """About the extent of the joints in a person's box."""
-    return np.array([np.minimum(box[0] + _NEAR * size, box[1]), np.maximum(box[1] - _NEAR * size, box[0])])
+    return np.array(
+        [np.minimum(box[0] + _BOX_INSET * size, box[1]), np.maximum(box[1] - _BOX_INSET * size, box[0])]
+    )
 
 
 class Search:
@@ -163,14 +168,13 @@ class Search:
         detection, detected = self._detection_of(reading)
         if reading.guess:
             chance = np.clip(reading.guess.score, 1e-6, 1 - 1e-6)
-            own = (np.log(chance / (1 - chance)), 0)
+            own = np.log(chance / (1 - chance))
         else:
-            log_odds = reading.problem.unaries[np.arange(len(is_seen)), reading.chosen]
-            own = (reading.score - model.even_score, (log_odds * is_seen).mean())
+            own = (reading.presence - model.even_score) * is_seen.mean()
         box = self._box(reading, self.judge)
         prominence = np.log(3 * max(*np.ptp(box, axis=0), 1) / np.sqrt(np.prod(self.pyramid.size)))
         return Person(
-            reading, size, box, detection, np.array([*own, 1 - is_seen.mean(), detected, prominence, 0, 0])
+            reading, size, box, detection, np.array([own, 1 - is_seen.mean(), detected, prominence, 0, 0])
         )
 
     def read_closely(self, person: Person, evidence: Evidence | None = None) -> Person:
@@ -188,31 +192,41 @@ class Search:
     def distinct(self, people: list[Person]) -> list[Person]:
         """Without doubles, and with what each shares with those before it among its cues."""
         kept: list[Person] = []
-        alone = [replace(person, cues=np.r_[person.cues[:-2], 0, 0]) for person in people]
+        alone = [
+            replace(person, cues=np.r_[person.cues[:-2], 0, 0])
+            for person in people
+            if not person.reading.outside.all()
+        ]
         for person in sorted(alone, key=self.odds, reverse=True):
-            joints = person.reading.points[~person.reading.outside]
             shared, covered = overlaps(
                 person.box[None], np.reshape([other.box for other in kept], (-1, 2, 2))
             )
-            others = [kept[index].reading.points for index in np.flatnonzero(covered[0])]
-            apart = np.linalg.norm(
-                joints[:, None, None] - np.reshape(others, (-1, *person.reading.points.shape)), axis=3
-            )
-            taken = (apart < _NEAR * person.upper_body).any(axis=2).sum(axis=0).max(initial=0) / max(
-                len(joints), 1
-            )
-            if len(joints) and shared.max(initial=0) <= _SAME_BOX and taken <= _SAME_JOINTS:
+            taken = max((self._taken(person, kept[index]) for index in np.flatnonzero(covered[0])), default=0)
+            if shared.max(initial=0) <= _SAME_BOX and taken <= _SAME_JOINTS:
                 kept.append(replace(person, cues=np.r_[person.cues[:-2], covered.max(initial=0), taken]))
         return sorted(kept, key=self.odds, reverse=True)
 
     def estimate_of(self, person: Person) -> Estimate:
         reading = self.estimator.read_over(self.pyramid, person.reading)
-        return replace(self.reported(reading, self.chance(person)), detection=person.detection)
+        return self.reported(reading, self.chance(person), person.detection)
 
-    def reported(self, reading: Reading, score: float) -> Estimate:
+    def reported(self, reading: Reading, score: float, detection: Detection | None = None) -> Estimate:
         estimate = self.estimator.report(self.pyramid, reading, min_score=0)
-        box = box_of(self._box(reading, self.estimator))
-        return replace(estimate, poses=[replace(pose, score=score, box=box) for pose in estimate.poses])
+        box = self._box(reading, self.estimator)
+        if detection:
+            box += _DETECTED_BOX * (corners_of(detection.box) - box)
+        box = box.mean(axis=0) + (box - box.mean(axis=0)) * (_WIDENING, 1)
+        held = np.concatenate([box, reading.in_view])
+        box = np.clip([np.nanmin(held, axis=0), np.nanmax(held, axis=0)], 0, self.pyramid.size)
+        poses = [replace(pose, score=score, box=box_of(box)) for pose in estimate.poses]
+        return replace(estimate, poses=poses, detection=detection)
+
+    def _taken(self, person: Person, other: Person) -> float:
+        """The share of the person's joints that lie on the other's limbs."""
+        joints, ends = person.reading.points[~person.reading.outside], other.reading.points
+        limbs = np.concatenate([ends, ends[self.judge.model.mixture.edges].mean(axis=1)])
+        apart = np.linalg.norm(joints[:, None] - limbs, axis=2).min(axis=1)
+        return float((apart < _ON_A_LIMB * max(person.upper_body, other.upper_body)).mean())
 
     def _box(self, reading: Reading, reader: Estimator) -> Corners:
         box = person_boxes(reading.points, reader.model.skeleton, reader.size_in(reading.view))

@@ -30,8 +30,9 @@ STAGE = "Training the detector"
 _ROUNDS = ((0.1, True), (0.15, False), (0.3, False), (0.5, True), (0.7, False), (1.0, True), (1.0, False))
 """The share of the views that each round mines, and whether it draws the people anew."""
 _FEATURE_SCALE = 1 / 600
-_USUAL_COST, _LEAST_COST = 0.04, 0.004
+_USUAL_COST, _LEAST_COST = 0.045, 0.004
 """Of a part's displacement by one cell."""
+_POSITIVE_WEIGHT = 2.0
 _KEPT_NEGATIVES = 6000
 """To a component."""
 _STEPS_A_ROUND = 8
@@ -47,8 +48,8 @@ class DetectorSettings:
     """Views of people at a time."""
     views: int | None = None
     """Photos that the last rounds mine for false alarms, each at one size."""
-    cost: float = 0.003
-    """The SVM's C."""
+    cost: float = 8.0
+    """The SVM's C, times the number of positives."""
 
     def for_people(self, people: int) -> tuple[int, int, int]:
         return (
@@ -180,13 +181,13 @@ class _Training:
             return []
         vectors = np.array([example.vector for example in (*positives, *negatives)])
         signs = np.repeat(np.array([1, -1], np.float32), (len(positives), len(negatives)))
-        # A rare pose would otherwise be cheapest to give up.
-        rarity = (len(self.positives) / len(filters.shapes) / len(positives)) ** BAL
-        costs = (self.cost * np.where(signs > 0, POSW * rarity, 1)).astype(np.float32)
+        costs = (np.where(signs > 0, _POSITIVE_WEIGHT, 1) * self.cost / self.positive_count).astype(
+            np.float32
+        )
         (width, height), moves = filters.shapes[component], 2 * PARTS
         root, prior = width * height * LANES, _prior(vectors.shape[1])
         whole = fit_svm(vectors, signs, costs, prior, rng)
-        alone = fit_svm(vectors, signs, costs * SCW, Prior(*(array[:root] for array in prior)), rng)
+        alone = fit_svm(vectors, signs, costs, Prior(*(array[:root] for array in prior)), rng)
         filters.screens[component, :height, :width] = alone.weights.reshape(height, width, LANES)
         filters.roots[component, :height, :width] = whole.weights[:root].reshape(height, width, LANES)
         filters.parts[component] = whole.weights[root:-moves].reshape(filters.parts.shape[1:])
@@ -195,11 +196,6 @@ class _Training:
         hardness = np.maximum(whole.scores, alone.scores)[len(positives) :]
         hardest = np.argsort(-hardness, kind="stable")[:_KEPT_NEGATIVES]
         return [negatives[index] for index in hardest if hardness[index] > -1.15]
-
-
-POSW = 2
-SCW = 1
-BAL = 0.0
 
 
 def _prior(length: int) -> Prior:

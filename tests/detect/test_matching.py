@@ -71,7 +71,7 @@ def test_a_match_is_the_best_placement_and_scores_as_its_training_vector(seed):
         for part, anchor, cost in zip(
             filters.parts[index], filters.anchors[index], filters.costs[index], strict=True
         ):
-            left, top = anchor + (2 * x + MARGIN, 2 * y + MARGIN)
+            left, top = anchor + 2 * np.array([x, y]) + MARGIN
             score += max(
                 (cells.fine[top + dy :, left + dx :][:PART, :PART] * part).sum() - cost @ (dx * dx, dy * dy)
                 for dx, dy in MOVES
