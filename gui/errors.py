@@ -18,15 +18,17 @@ LOG_BYTES = 1_000_000
 def report_errors(show: Callable[[str], None]) -> None:
     """Send whatever a Qt slot or event raises to `show`."""
     path = own_folder() / "log.txt"
+    with suppress(OSError):  # The errors may be the disk's.
+        path.parent.mkdir(parents=True, exist_ok=True)
     handler = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    log = logging.getLogger("posestudio")
+    handler.setLevel(logging.ERROR)
+    log = logging.getLogger()
     log.addHandler(handler)
 
     def write(error: BaseException | None) -> None:
-        with suppress(OSError):  # The error may be the disk's.
-            path.parent.mkdir(parents=True, exist_ok=True)
-        log.error("Unexpected error", exc_info=error)
+        with suppress(OSError):
+            log.error("Unexpected error", exc_info=error)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, PoseError):

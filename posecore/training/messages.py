@@ -46,6 +46,8 @@ class Finished:
 class Failed:
     message: str
     lacked_memory: bool = False
+    trace: str = ""
+    """Of an unexpected error."""
 
 
 class _FieldsOnly(pickle.Pickler):

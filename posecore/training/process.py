@@ -1,5 +1,6 @@
 """Starts a training, or another long task, in a process of its own, and relays what it says."""
 
+import logging
 import os
 import pickle
 import signal
@@ -70,6 +71,8 @@ class BackgroundProcess:
                     if not self._is_cancelled:
                         tell(message)
             last = message if isinstance(message, Finished | Failed) else self._death()
+        if isinstance(last, Failed) and last.trace:
+            logging.getLogger(__name__).error("Unexpected error in the background\n%s", last.trace)
         if not self._is_cancelled:
             tell(last)
 

@@ -5,6 +5,7 @@ import pickle
 import threading
 from contextlib import suppress
 from pathlib import Path
+from traceback import format_exc
 from typing import IO
 
 from ..errors import PoseError
@@ -59,7 +60,7 @@ def main() -> None:
     except MemoryError:
         send(Failed("It ran out of memory.", lacked_memory=True), replies)
     except Exception as error:
-        send(Failed(f"Unexpected error: {type(error).__name__}: {error}"), replies)
+        send(Failed(f"Unexpected error: {type(error).__name__}: {error}", trace=format_exc()), replies)
     os._exit(0)  # An orderly exit could wait for the pipe that the listener holds.
 
 
