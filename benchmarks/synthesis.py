@@ -90,7 +90,11 @@ class Bench:
             labels.photos,
         )
         write_labels(replace(labels, photos=found), out)
-        command = [sys.executable, self.data.parent / "tools/score.py", truth, out, *options]
+        return self.score_file(out, *options)
+
+    def score_file(self, found: Path, *options: str) -> Result:
+        truth = self.data / "parse/test.json"
+        command = [sys.executable, self.data.parent / "tools/score.py", truth, found, *options]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
     def pose(self, recipe: str | None, seed: int, trees: int) -> Result:
@@ -119,6 +123,18 @@ class Bench:
             )
 
         return self.kept(f"detector-{recipe}-{count}-{seed}", measure)["box_ap"]
+
+    def joint_model(self, recipe: str | None, count: int, seed: int) -> Result:
+        """Detector and pose model together, as `predict --people` runs them, with doubtful people kept."""
+
+        def measure() -> Result:
+            label_sets, out = self.with_synthetic(recipe, count, seed)[0], self.work / "everyone.json"
+            options = {"base": "none", "trees": TREES, "views": VIEWS, "detector": True}
+            model = posecore.train(label_sets, "quick", seed=seed, backgrounds=self.backgrounds, **options)
+            posecore.predict(self.data / "parse/test.json", model, out=out, people=True, min_score=0.02)
+            return self.score_file(out) | self.score_file(out, "--people")
+
+        return self.kept(f"joint-{recipe}-{count}-{seed}", measure)
 
 
 def cutouts(bench: Bench) -> Iterator[Row]:
@@ -202,7 +218,19 @@ def table_1(bench: Bench) -> Iterator[Row]:
         yield title, published, f"{mean(scores):.1f}", ", ".join(map(str, scores))
 
 
-PARTS = {part.__name__.replace("_", ""): part for part in (cutouts, speed, table_3, table_1)}
+def joint(bench: Bench) -> Iterator[Row]:
+    """Table 3's last row: the joint model, scale unknown. The PCP is that of each photo's surest person."""
+    yield "Trained on", "Paper's PCP", "Our PCP", "Box AP", "By seed"
+    for title, published, recipe, count in (
+        ("100 real", "", None, 0),
+        ("+ 900 animated and reshaped", 63.1, "AR", 900),
+    ):
+        results = [bench.joint_model(recipe, count, seed) for seed in bench.seeds]
+        means = (f"{mean(result[key] for result in results):.1f}" for key in ("pcp", "box_ap"))
+        yield title, published, *means, ", ".join(str(result["box_ap"]) for result in results)
+
+
+PARTS = {part.__name__.replace("_", ""): part for part in (cutouts, speed, table_3, joint, table_1)}
 
 
 def main() -> None:

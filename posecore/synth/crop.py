@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.pose import rescaled
+
 Coordinates = NDArray[np.float64]
 """(..., 2) as x, y."""
 Pixels = NDArray[np.uint8]
@@ -37,7 +39,7 @@ class Crop:
         return slice(self.low[1], self.high[1]), slice(self.low[0], self.high[0])
 
     def place(self, points: Coordinates) -> Coordinates:
-        return (points - self.low + 0.5) * self.zoom - 0.5
+        return rescaled(points - self.low, self.zoom)
 
     def take(self, picture: NDArray[Any]) -> NDArray[Any]:
         return resized(picture[self.window], self.size)

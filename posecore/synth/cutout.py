@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..body.figure import Figure
 from ..body.fitting import Fit
 from ..body.rig import CHEST, HEAD, HIPS, JOINTS, NECK, PELVIS, SHOULDERS
+from ..odds import sigmoid
 from .bones import bone_ends, unit_of
 from .crop import Coordinates, Crop, Pixels, Region, lines, signed_distance
 from .mincut import Grid, Plane
@@ -117,7 +118,7 @@ def _grab_cut(pixels: Pixels, place: Plane, parts: NDArray[np.int64], known: Pla
     lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
     grid, bins = Grid(lab, _SMOOTHNESS), _colour_bins(lab) + parts * np.prod(_BINS)
     fixed = _PLACE * np.maximum(place, -100) + _CERTAIN * known
-    sides = likely = 1 / (1 + np.exp(-(place + _CERTAIN * known).clip(-20, 20)))
+    sides = likely = sigmoid(np.clip(place + _CERTAIN * known, -20, 20))
     for _ in range(_ROUNDS):
         # Each side learns most from the pixels that the body agrees on, so that a mistake can't feed itself.
         person, rest = _colour_shares(bins, sides * likely), _colour_shares(bins, (1 - sides) * (1 - likely))

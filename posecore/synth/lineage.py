@@ -5,12 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..data.labels import LabelSet
+from ..data.labels import HELD_OUT, LabelSet
 from ..data.photos import content_hash
 from ..errors import PoseError
 from ..parallel import parallel_map
-
-HELD_OUT = ("validation", "test")
 
 
 def held_out_photos(label_sets: Sequence[LabelSet]) -> list[Path]:

@@ -14,14 +14,14 @@ from ..body.variation import Sampling
 from ..cluster import connect
 from ..data.files import absolute, folder_atomically
 from ..data.formats import read_labels, write_labels
-from ..data.labels import LabelledPhoto, LabelSet, counted
+from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, find_photos, load_photo, photo_size
 from ..errors import PoseError
 from ..parallel import parallel_map, slices
 from ..progress import Progress, no_progress
 from ..tasks import Workers
 from . import Unusable, require_extra
-from .lineage import HELD_OUT, hashes_of, held_out_photos
+from .lineage import hashes_of, held_out_photos
 from .subject import LARGEST
 from .task import Batch, Drawn, Order, draw_batch, with_contents
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.pose import as_places, as_points
 from .crop import Coordinates
 from .mesh import Mesh
 
@@ -16,14 +17,14 @@ def skinned(
     mesh: Mesh, before: Coordinates, after: Coordinates, thickening: NDArray[np.float64], unit: float
 ) -> Coordinates:
     """The vertices once the bones, (bones, 2 ends, 2), have moved and grown thicker by these factors."""
-    old, new, points = (_complex(array) for array in (before, after, mesh.vertices))
+    old, new, points = map(as_places, (before, after, mesh.vertices))
     way, slack = old[:, 1] - old[:, 0], (_STEADYING * unit) ** 2
     change = 1 + (new[:, 1] - new[:, 0] - way) * way.conj() / np.maximum(np.abs(way) ** 2, 4 * slack)
     heading = np.exp(1j * np.angle(way))
     local = (points[:, None] - old.mean(axis=1)) * heading.conj()
     scaled = local.real * np.abs(change) + 1j * local.imag * thickening
     moved = (mesh.weights * (scaled * heading * np.exp(1j * np.angle(change)) + new.mean(axis=1))).sum(axis=1)
-    return np.column_stack([moved.real, moved.imag])
+    return as_points(moved)
 
 
 def torn_share(mesh: Mesh, vertices: Coordinates, areas: NDArray[np.float64]) -> float:
@@ -34,7 +35,3 @@ def torn_share(mesh: Mesh, vertices: Coordinates, areas: NDArray[np.float64]) ->
     overall = max(np.average(growth, weights=areas), 1e-6)
     is_torn = (growth < _MOST_SQUEEZE * overall) | (stretch > _MOST_STRETCH * overall**0.5)
     return float(np.average(is_torn, weights=areas))
-
-
-def _complex(points: Coordinates) -> NDArray[np.complex128]:
-    return points[..., 0] + 1j * points[..., 1]
