@@ -24,7 +24,7 @@ from scenes import SCENES, write_scenes
 import posecore
 from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.data.pose import Pose, match_pose
-from posecore.detect.boxes import box_of, corners_of, overlaps
+from posecore.detect.boxes import corners_of, overlaps
 from posecore.detect.detector import Detector
 from posecore.detect.training import DetectorSettings, fit_logistic, train_detector
 from posecore.evaluation.precision import BOX, precision_curves
@@ -150,15 +150,15 @@ def tuning_photos(bench: Bench) -> LabelSet:
     return labels
 
 
-def judged(model: Model, photo: LabelledPhoto) -> list[tuple[np.ndarray, bool, tuple]]:
-    """Each person found: their cues, whether they are somebody's first match, and their box."""
+def judged(model: Model, photo: LabelledPhoto) -> list[tuple[np.ndarray, bool]]:
+    """Each person found: their cues, and whether they are somebody's first match."""
     boxes = np.reshape([corners_of(pose.box) for pose in photo.poses], (-1, 2, 2))
     is_free, rows = np.ones(len(boxes)), []
     for person in Search(posecore.Estimator(model), posecore.load_photo(photo.path)).people():
         shared = overlaps(person.box[None], boxes)[0][0] * is_free
         if is_right := bool(shared.max(initial=0) >= 0.5):
             is_free[shared.argmax()] = 0
-        rows.append((person.cues, is_right, box_of(person.box)))
+        rows.append((person.cues, is_right))
     return rows
 
 
@@ -174,7 +174,7 @@ def calibration(bench: Bench) -> Result:
             for row in judged(model, photo) * (1 if photo.poses else 2)
             if row[1] or number < SCENES or not photo.poses
         ]
-        cues, is_right, _ = map(np.array, zip(*rows, strict=True))
+        cues, is_right = map(np.array, zip(*rows, strict=True))
         result[name] = fit_logistic(cues, is_right).round(2).tolist()
     return result
 

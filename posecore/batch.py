@@ -132,7 +132,7 @@ def predict(
     # Each core decodes and estimates a photo of its own, and nothing of it is kept but the poses.
     with connect(scheduler) as workers:
         if scheduler is None and not kernels_are_cached():
-            compile_kernels(progress)
+            compile_kernels(progress, everyone=people)
         progress("Estimating", 0, len(paths))
         results = workers.map(_estimate_photo, order, paths, keep, _read_for_sending)
     predictions = Predictions(model.skeleton, [], notes)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .calibration import sigmoid
 from .data.pose import Box
 from .detect.boxes import Corners, box_of, corners_of, overlaps, person_boxes, suppress
 from .detect.detector import LOWEST_SCORE, Detection, sizes_to_detect
@@ -17,6 +16,7 @@ from .estimator import Estimator, checked_pyramid
 from .features.stack import Bytes
 from .features.views import Coordinates
 from .model import Model
+from .odds import logit, sigmoid
 from .parallel import parallel_map
 from .reading import Evidence, Reading
 from .results import Estimate
@@ -34,7 +34,7 @@ _SIGHTINGS = 4
 """That are read beside the detections."""
 _SAME_BOX, _SAME_JOINTS = 0.5, 0.5
 """A pose is a surer one's double if their boxes overlap more, or more of its joints lie on the other's."""
-_ON_A_LIMB, _BOX_INSET = 0.25, 0.3
+_ON_A_LIMB, _BOX_INSET, _ARMS = 0.25, 0.3, 0.85
 """In upper bodies."""
 _DETECTED_BOX, _WIDENING = 0.25, 1.1
 """A missed limb leaves a pose's box too narrow. So it takes this share of the detection's, and is widened."""
@@ -67,7 +67,7 @@ class Person:
 
 
 def check_for_everyone(model: Model) -> None:
-    if _deepest(model).paper:
+    if model.paper:
         raise PoseError("A model of the paper preset reads one person a photo, and can't find everyone.")
 
 
@@ -119,8 +119,11 @@ def estimate_in_box(estimator: Estimator, photo: Bytes, box: Box) -> Estimate:
     return search.estimate_of(search.read_closely(best, evidence))
 
 
-def _deepest(model: Model) -> Model:
-    return _deepest(model.base.model) if model.base else model
+def _proposal_of(detection: Detection) -> _Proposal:
+    """With room for spread or raised arms, which a detection's box often lacks."""
+    size, box = detection.upper_body, corners_of(detection.box)
+    reach = [(box[:, 0].mean() + side * _ARMS * size, box[0, 1]) for side in (-1, 1)]
+    return _Proposal(np.concatenate([_inner(box, size), reach]), size, detection)
 
 
 def _inner(box: Corners, size: float) -> Coordinates:
@@ -136,7 +139,7 @@ class Search:
     def __init__(self, estimator: Estimator, photo: Bytes) -> None:
         check_for_everyone(estimator.model)
         self.estimator, self.pyramid = estimator, checked_pyramid(photo)
-        self.judge = Estimator(_deepest(estimator.model))
+        self.judge = Estimator(estimator.model.deepest)
         self.weights = np.array(NETWORK_WEIGHTS if self.judge.model.network else FOREST_WEIGHTS)
         self.detections: list[Detection] = []
 
@@ -145,10 +148,7 @@ class Search:
         if detector := self.estimator.model.people_detector:
             sizes = [upper_body * step for step in (0.85, 1, 1.18)] if upper_body else ()
             self.detections = detector.detect(self.pyramid, most=MOST_PROPOSALS, sizes=sizes)
-        waiting = [
-            _Proposal(_inner(corners_of(found.box), found.upper_body), found.upper_body, found)
-            for found in self.detections
-        ]
+        waiting = list(map(_proposal_of, self.detections))
         sightings = self._sightings(upper_body)
         waiting = sightings[:_SIGHTINGS] + waiting if detector else sightings
         people: list[Person] = []
@@ -167,8 +167,7 @@ class Search:
         model, size, is_seen = self.judge.model, self.judge.size_in(reading.view), ~reading.outside
         detection, detected = self._detection_of(reading)
         if reading.guess:
-            chance = np.clip(reading.guess.score, 1e-6, 1 - 1e-6)
-            own = np.log(chance / (1 - chance))
+            own = float(logit(reading.guess.score, 1e-6))
         else:
             own = (reading.presence - model.even_score) * is_seen.mean()
         box = self._box(reading, self.judge)
@@ -241,10 +240,11 @@ class Search:
         if not model.layers:
             return []
         sizes = [upper_body] if upper_body else sizes_to_search(*size)
-        if not (upper_body or self.estimator.model.people_detector):
+        has_detector = self.estimator.model.people_detector is not None
+        if not (upper_body or has_detector):
             while sizes[0] / SIZE_STEP >= sizes_to_detect(*size)[0]:
                 sizes.insert(0, sizes[0] / SIZE_STEP)
-        seen = sight(model, self.pyramid, sizes, 0, _SIGHTINGS if self.detections else MOST_PROPOSALS // 4)
+        seen = sight(model, self.pyramid, sizes, 0, _SIGHTINGS if has_detector else MOST_PROPOSALS // 4)
         boxes = np.array([person_boxes(each.points, model.skeleton, each.upper_body) for each in seen])
         groups = suppress(boxes, np.array([each.score for each in seen]), 0.6, MOST_PROPOSALS)
         return [_Proposal(seen[group[0]].points, seen[group[0]].upper_body) for group in groups]

@@ -55,6 +55,7 @@ def main(data: Path, out: Path, hold_out: bool) -> None:
             posecore.load_skeleton("fashionpose"),
             backgrounds=backgrounds,
             base="none",
+            detector=True,
             progress=lambda stage, done, total: print(f"{stage}: {done}/{total}", end="\r", flush=True),
         )
     posecore.save_model(model, out)

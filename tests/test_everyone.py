@@ -58,6 +58,17 @@ def test_each_person_gets_one_skeleton_and_their_own_maps(estimator, group, has_
     assert all(bool(estimate.detection) == has_detector for estimate in found)
 
 
+@pytest.mark.parametrize("number", [0, 3])
+def test_spread_arms_are_read_as_far_out_as_for_one_person(demo_labels, number):
+    estimator, photo = (
+        posecore.Estimator(),
+        posecore.load_photo(posecore.read_labels(demo_labels).photos[number].path),
+    )
+    alone, among = estimator.estimate(photo), find_everyone(estimator, photo)[0]
+    spans = [np.ptp(estimate.poses[0].points[:, 0]) for estimate in (alone, among)]
+    assert spans[1] > 0.9 * spans[0]
+
+
 def test_a_model_on_a_base_uses_its_detector(estimator, group, demo_labels):
     labels = posecore.read_labels(demo_labels)
     labels.photos = labels.photos[:5]

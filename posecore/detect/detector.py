@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..data.pose import Box
 from ..features.stack import Bytes
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
+from ..odds import sigmoid
 from ..parallel import parallel_map
 from .boxes import Corners, box_of, overlaps, suppress
 from .hog import UPPER_BODY, Level, level_of
@@ -169,7 +170,7 @@ class Detector:
             for values in (found.boxes, found.torsos, found.sizes)
         )
         root, *parts = map(box_of, found.windows[best])
-        likelihood = float(1 + np.tanh(self.sigmoid @ (score, 1) / 2)) / 2
+        likelihood = float(sigmoid(self.sigmoid @ (score, 1)))
         component, known = (
             int(found.filters[best]) // 2,
             torso if self.regressions[..., TORSO].any() else None,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernel import inlined, kernel
+from ..odds import log_sum
 from ..simd import largest, load_half, maximum, store
 from .mixture import COMPONENTS, TABLE_RADIUS, Mixture
 
@@ -116,11 +117,6 @@ def pair_marginals(edges: Indices, unaries: Floats, priors: Floats, limbs: Float
     return marginals
 
 
-def _log_sum(values: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
-    top = values.max(axis=axis, keepdims=True)
-    return np.log(np.exp(values - top).sum(axis=axis)) + top.squeeze(axis)
-
-
 def joint_marginals(
     edges: Indices, unaries: Floats, priors: Floats, limbs: Floats, temperature: float = 1.0
 ) -> NDArray[np.float64]:
@@ -132,9 +128,9 @@ def joint_marginals(
     beliefs = np.repeat(unaries[..., None].astype(np.float64) / temperature, COMPONENTS, axis=2)
     upwards = np.empty((len(edges), *beliefs.shape[1:]))
     for edge, (parent, child) in reversed(list(enumerate(edges))):
-        upwards[edge] = _log_sum(pairs[edge] + beliefs[child], axis=1)
+        upwards[edge] = log_sum(pairs[edge] + beliefs[child], axis=1)
         beliefs[parent] += upwards[edge]
     for edge, (parent, child) in enumerate(edges):
-        beliefs[child] += _log_sum(pairs[edge] + (beliefs[parent] - upwards[edge])[:, None], axis=0)
-    totals = _log_sum(beliefs, axis=2)
-    return np.exp(totals - _log_sum(totals, axis=1)[:, None])
+        beliefs[child] += log_sum(pairs[edge] + (beliefs[parent] - upwards[edge])[:, None], axis=0)
+    totals = log_sum(beliefs, axis=2)
+    return np.exp(totals - log_sum(totals, axis=1)[:, None])
