@@ -17,8 +17,11 @@ _RIGHT = 0.2
 """In upper bodies."""
 _LEAST_CHANCE = 1e-3
 _OWN, _MARGINAL, _HIP, _CONSTANT = 0.19, 0.78, -1.08, 0.6
-_BASE, _BASE_CONFIDENCE, _BASE_GAP, _LARGEST_GAP = 1.12, 0.13, -9.3, 0.4
 """A logistic fit on photos that the models had not learnt from (see docs/assistance.md)."""
+_ON_NETWORK, _ON_FOREST = (1.12, 0.13, -9.3), (-1.0, 0.53, -4.1)
+"""A constant, and the weights of the base's confidence and of the gap to its place. Layers repeat a forest's
+mistakes, so agreeing with one says little."""
+_LARGEST_GAP = 0.4
 
 
 def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] | None:
@@ -45,6 +48,7 @@ def weighed_confidences(estimate: Estimate, pose: Pose) -> NDArray[np.float64] |
     log_odds += _CONSTANT + _HIP * np.array([name.endswith("hip") for name in skeleton.joints])
     if guess:
         gaps = np.minimum(np.linalg.norm(guess.points - reading.points, axis=1) / size, _LARGEST_GAP)
-        log_odds += _BASE + _BASE_CONFIDENCE * logit(guess.confidences, _LEAST_CHANCE) + _BASE_GAP * gaps
+        constant, confidence, gap = _ON_FOREST if guess.maps else _ON_NETWORK
+        log_odds += constant + confidence * logit(guess.confidences, _LEAST_CHANCE) + gap * gaps
     is_turned = reading.from_behind
     return sigmoid(log_odds).astype(np.float64)[swap_order(skeleton, is_turned, is_turned)] * pose.labelled
