@@ -76,6 +76,7 @@ def map_with_progress(
 ) -> list[Result]:
     """`parallel_map`, in batches, so that `progress` is told on the caller's thread."""
     results: list[Result] = []
+    progress(stage, 0, len(items))
     for start in range(0, len(items), _BATCH):
         results += parallel_map(function, items[start : start + _BATCH])
         progress(stage, len(results), len(items))

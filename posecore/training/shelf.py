@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,16 @@ def _base_name(base: "Model") -> str:
     """A forest base is a copy, whose file's name is not kept."""
     if base.network:
         return base.network.name
+    if set(base.photo_hashes) == _bundled_photos():
+        return "the bundled model"
     return f"a model of {counted(len(base.photo_hashes), 'photo')}"
+
+
+@cache
+def _bundled_photos() -> set[str]:
+    from ..model_file import load_model
+
+    return set(load_model().photo_hashes)
 
 
 def _choices(record: dict) -> list[str]:
