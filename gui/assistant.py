@@ -1,5 +1,6 @@
 """Estimates for the open photo: ask the engine, keep the maps, and offer the poses as suggestions."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,6 +44,7 @@ class Assistant(QObject):
         self._scored: Pose | None = None
         self._session = session
         self._path: Path | None = None
+        self._tried: Path | None = None
         self._is_wanted = self._is_requested = self._was_asked_for = False
         session.opened.connect(self._forget)
         session.moved.connect(self._follow_photo)
@@ -103,9 +105,14 @@ class Assistant(QObject):
         self._was_asked_for = True
         self._want()
 
-    def open_for_labelling(self, name: str | None) -> None:
-        session = self._session
-        if not name:
+    def suggest_next(self, next_photo: Callable[[], str | None]) -> None:
+        """For the open photo if it still waits for its first estimate, or else for the next one."""
+        session, editor = self._session, self._session.editor
+        is_untried = self._tried != self._path and not session.pictures.error
+        if editor and editor.photo.status is Status.UNLABELLED and is_untried:
+            self._want()
+            return
+        if not (name := next_photo()):
             session.said.emit("No other photo in the list is waiting for labels")
             return
         session.go_to(name)
@@ -154,7 +161,7 @@ class Assistant(QObject):
 
     def _want(self) -> None:
         editor = self._session.editor
-        self._is_wanted = editor is not None
+        self._is_wanted, self._tried = editor is not None, self._path
         if editor and not editor.photo.poses:
             editor.select(0, None)
         self._request()

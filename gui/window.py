@@ -35,6 +35,7 @@ from .training.models import Models
 
 Area = Qt.DockWidgetArea
 DOCK_WIDTH = 250
+LEAST_CANVAS_HEIGHT = 150
 WINDOW_SIZE = QSize(1440, 900)
 
 
@@ -162,6 +163,8 @@ class Window(QMainWindow):
         self.hint_bar = HintBar(self.session, self.assistant, self.commands)
         self.welcome = Welcome(self.commands, self.opening.recent)
         self._pages = QStackedWidget()
+        # Or the welcome page's height would count too, and a dock below would push the window off the screen.
+        self._pages.setMinimumHeight(LEAST_CANVAS_HEIGHT)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.canvas)
         centre = QWidget()

@@ -145,7 +145,8 @@ class Review(QDialog):
 
     def _count(self) -> None:
         ticked = sum(card.isChecked() for card in self.cards)
-        self.accept_button.setText(f"Accept {counted(ticked, 'photo')}" if ticked else "Next page")
+        onward = "Next page" if self._first + len(self.cards) < len(self._names) else "Done"
+        self.accept_button.setText(f"Accept {counted(ticked, 'photo')}" if ticked else onward)
 
     def _accept_ticked(self) -> None:
         session, document = self._session, self._session.document

@@ -203,6 +203,8 @@ class Suggesting(QObject):
         lines = [f"Suggested for {counted(self._suggested, 'photo')}."]
         if self._empty:
             lines[0] += f" No person was found in {self._empty:,}."
+        if self._suggested:
+            lines[0] += " Space goes through them, and Shift+Space shows them as a grid."
         if self._unreadable:
             lines.append(f"{counted(self._unreadable, 'photo')} could not be used, such as {self._problem}")
         self._session.noticed.emit("\n".join(lines), False)

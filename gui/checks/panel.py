@@ -6,8 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QProgressBar, QSizePolicy, QToolButton, QTreeView, QWidget
 
 from ..panels.photo_grid import Index
-from ..panels.widgets import column, configured, label, plain_tip, row
-from ..theme import icon
+from ..panels.widgets import close_button, column, configured, label, plain_tip, row
 from .checker import Checker
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ class CheckPanel(QWidget):
         self._progress = configured(QProgressBar(), textVisible=False, fixedWidth=140)
         self.run = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.run.setProperty("look", "framed")
-        self.close_button = configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
+        self.close_button = close_button()
         top = row(self.summary, self._progress, self.run, self.close_button, spacing=8)
         top.setStretch(0, 1)
         layout = column(top, self.notes, self.listing, spacing=4)

@@ -30,7 +30,7 @@ SKELETON_TITLES = {"fashionpose": "FashionPose", "lsp": "LSP", "coco": "COCO"}
 
 
 def menus(window: "Window") -> list[Menu]:
-    return [build(window) for build in (_file, _edit, _pose, _photo, _view, _model, _help)]
+    return [build(window) for build in (_file, _edit, _pose, _photo, _view, _assist, _model, _help)]
 
 
 def _file(window: "Window") -> Menu:
@@ -300,7 +300,7 @@ def _view(window: "Window") -> Menu:
         with_picture("fit", "Fit to window", canvas.fit, ("Ctrl+F",), "fit-to-screen-outline"),
         with_picture("zoom_in", "Zoom in", partial(canvas.zoom, 1.5), ("+", "=", "Ctrl++")),
         with_picture("zoom_out", "Zoom out", partial(canvas.zoom, 1 / 1.5), ("-", "Ctrl+-")),
-        _switch(window, "magnifier", "Magnifier", "M", "magnify"),
+        _switch(window, "magnifier", "Magnifier while placing a joint", "M"),
         None,
         Command(
             "brighten", "Lift the shadows", display.toggle_shadows, ("G",), checked=lambda: display.is_toned
@@ -312,8 +312,22 @@ def _view(window: "Window") -> Menu:
     return Menu("&View", items)
 
 
+def _assist(window: "Window") -> Menu:
+    session = window.session
+    items = [
+        Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
+        _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
+        _switch(window, "everyone", "Look for everyone in a photo"),
+        None,
+        *window.assisting.commands(),
+        None,
+        *window.checking.commands(),
+    ]
+    return Menu("&Assist", items)
+
+
 def _model(window: "Window") -> Menu:
-    session, engine = window.session, window.assistant.engine
+    engine = window.assistant.engine
 
     def paper() -> "Forests | None":
         return engine.model.paper if engine.model else None
@@ -338,24 +352,17 @@ def _model(window: "Window") -> Menu:
 
     choices = [*starmap(unary, UNARY_TITLES.items()), None, *starmap(structure, STRUCTURE_TITLES.items())]
     items = [
-        Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
-        _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
-        _switch(window, "everyone", "Look for everyone in a photo"),
-        *window.assisting.commands(),
-        None,
         window.evaluating.command(),
-        *window.checking.commands(),
         window.synthesizing.command(),
         None,
         *window.training.commands(),
-        None,
-        Command("open_model", "Open a model…", window.opening.choose_model, ("Ctrl+M",)),
         Command(
             "bundled_model",
             "Use the bundled model",
             partial(window.models.choose, None),
             checked=lambda: not engine.model_path,
         ),
+        Command("open_model", "Open a model…", window.opening.choose_model, ("Ctrl+M",)),
         Menu("With a model of the paper preset", choices),
     ]
     return Menu("&Model", items)
@@ -365,9 +372,7 @@ def _help(window: "Window") -> Menu:
     return Menu("&Help", [Command("keys", "Keys", window.show_keys, ("F1", "?"), "keyboard-outline")])
 
 
-def _switch(window: "Window", name: str, text: str, key: str = "", icon: str = "") -> Command:
+def _switch(window: "Window", name: str, text: str, key: str = "") -> Command:
     display = window.session.display
     is_on = partial(getattr, display, name)
-    return Command(
-        name, text, lambda: display.set(name, not is_on()), (key,) if key else (), icon, checked=is_on
-    )
+    return Command(name, text, lambda: display.set(name, not is_on()), (key,) if key else (), checked=is_on)

@@ -7,8 +7,7 @@ from posecore.data.labels import counted
 from posecore.evaluation import Evaluation, PeopleEvaluation
 
 from ..display import Display
-from ..panels.widgets import column, configured, label, plain_tip, row
-from ..theme import icon
+from ..panels.widgets import close_button, column, configured, label, plain_tip, row
 from .evaluator import Evaluator
 from .gallery import Gallery
 from .scores import Accuracy, Pcp, Precision
@@ -41,7 +40,7 @@ class EvaluationPanel(QWidget):
         self.run = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.run.setProperty("look", "framed")
         self.run.clicked.connect(lambda: evaluator.cancel() if evaluator.is_running else evaluator.start())
-        self.close_button = configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
+        self.close_button = close_button()
 
         top = row(self.tabs, self.summary, self._progress, self.run, self.close_button, spacing=8)
         top.setStretch(1, 1)

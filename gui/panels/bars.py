@@ -3,7 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QSizePolicy, QToolButton, QWidget
 
-from posecore.data.labels import Status
+from posecore.assist.drafts import doubtful
+from posecore.data.labels import Status, counted
 
 from ..assistant import Assistant
 from ..commands.command import Actions
@@ -22,7 +23,7 @@ class ViewBar(QWidget):
         order = dict.fromkeys((View.PHOTO, View.BASE, *View))
         self.views = {view: button(actions[view.name.lower()], "TextOnly") for view in order}
         actions["base"].enabledChanged.connect(self.views[View.BASE].setVisible)
-        tools = (button(actions[name]) for name in ("undo", "redo", "fit", "magnifier", "keys"))
+        tools = (button(actions[name]) for name in ("undo", "redo", "fit", "keys"))
         self.estimate = button(actions["estimate"], "TextBesideIcon", "primary")
         self.train = button(actions["train"], "TextOnly", "framed")
         actions["estimate"].setIcon(icon("auto-fix", "white"))
@@ -136,14 +137,16 @@ class HintBar(QWidget):
                 return lead, "or press E for an estimate", ("nobody",)
             return lead, "Right-click if it is occluded, O if it is outside", ()
         if pose.suggested:
-            score = "" if pose.score is None else f" ({pose.score:.0%})"
+            # Not the score, which says how sure it is of a person, and would pass for the pose's.
+            unsure = int(doubtful(pose).sum())
+            lead = f"Suggestion, {counted(unsure, 'doubtful joint')}" if unsure else "Suggestion"
             count = len(photo.poses) - len(photo.accepted)
             hint = (
-                f"Enter accepts all {count}{others}"
+                f"Enter accepts {'both' if count == 2 else f'all {count}'}{others}"
                 if count > 1
-                else "Enter accepts it, or drag what is wrong"
+                else "Drag what is wrong, or press Enter"
             )
-            return f"Suggestion{score}", hint, ("draw_box", "delete", "accept")
+            return lead, hint, ("draw_box", "delete", "accept")
         if not photo.poses and estimate and not estimate.poses and not (photo.nobody or photo.skipped):
             return "No person found", "N labels one yourself", ("draw_box", "nobody")
         if photo.status is Status.DONE and session.display.follow_drags and editor.has_drafts:

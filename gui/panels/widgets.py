@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSlider, QToolButton, QWidget
 
+from ..theme import icon
+
 Widget = TypeVar("Widget", bound=QWidget)
 
 
@@ -44,6 +46,10 @@ def text_button(text: str, clicked: Callable[[], object], look: str = "framed") 
     widget.setProperty("look", look)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def close_button() -> QToolButton:
+    return configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
 
 
 def slider(name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
-from ..panels.widgets import column, configured, label, row
+from ..panels.widgets import close_button, column, configured, label, row
 from ..session import Session
-from ..theme import icon
 from .person_page import PersonPage
 from .samples_page import SamplesPage
 from .set_page import SetPage
@@ -36,10 +35,10 @@ class SynthesisPanel(QWidget):
             self._pages.addWidget(page)
         self.message = label(look="quiet", wrap=True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        close_button = configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
-        close_button.clicked.connect(close)
+        hide = close_button()
+        hide.clicked.connect(close)
 
-        top = row(self.tabs, self.message, close_button, spacing=8)
+        top = row(self.tabs, self.message, hide, spacing=8)
         top.setStretch(1, 1)
         layout = column(top, self._pages)
         layout.setStretch(1, 1)

@@ -27,7 +27,7 @@ class Training:
         self.dialog: TrainDialog | None = None
         self.comparison: Comparison | None = None
 
-    def commands(self) -> list[Command]:
+    def commands(self) -> list[Command | None]:
         trainer, models, session = self.trainer, self._models, self._session
         return [
             Command(
@@ -58,6 +58,7 @@ class Training:
                 short="Cancel",
             ),
             Command("learn", "Learn as I label", self.learner.toggle, checked=lambda: self.learner.is_on),
+            None,
             Command(
                 "models",
                 "This folder's models",
@@ -72,6 +73,7 @@ class Training:
                 enabled=lambda: session.editor and len(models.entries) > 1,
                 short="Compare…",
             ),
+            None,
             Command("movenet", "Use MoveNet…", self._use_movenet),
         ]
 
@@ -81,6 +83,7 @@ class Training:
         self.panel = TrainingPanel(self.trainer, self._models, window.commands)
         self.dock = window.add_dock("Training", self.panel, Qt.DockWidgetArea.BottomDockWidgetArea)
         self.dock.hide()
+        self.panel.close_button.clicked.connect(self.dock.hide)
         self.trainer.started.connect(self.dock.show)
         for signal in (self.trainer.changed, self._models.changed):
             signal.connect(window.commands.refresh)
@@ -93,8 +96,8 @@ class Training:
                 job.stop()
 
     def _show_if_needed(self) -> None:
-        if self._session.document and (self._models.can_resume or self.trainer.is_training):
-            self.dock.show()
+        is_needed = self._models.can_resume or self.trainer.is_training
+        self.dock.setVisible(bool(self._session.document and is_needed))
 
     def _ask(self) -> None:
         self.dialog = self.dialog or TrainDialog(

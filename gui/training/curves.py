@@ -35,9 +35,11 @@ class Plot(pyqtgraph.PlotWidget):
     def reset(self) -> None:
         self.clear()
         self.points, self._curves = {}, {}
+        self.showAxes(False)
 
     def add(self, stage: str, colour: str, trees: int, value: float) -> None:
         if stage not in self._curves:
+            self.showAxes((True, False, False, True))
             pen = pyqtgraph.mkPen(colour, width=2)
             self._curves[stage] = self.plot(
                 pen=pen, symbol="o", symbolSize=4, symbolPen=None, symbolBrush=colour, antialias=True

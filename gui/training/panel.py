@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QTabBar
 from posecore.training.timing import in_words
 
 from ..commands.command import Actions
-from ..panels.widgets import button, column, configured, label, plain_tip, row
+from ..panels.widgets import button, close_button, column, configured, label, plain_tip, row
 from .curves import Curves
 from .model_list import ModelList
 from .models import Models
@@ -36,7 +36,10 @@ class TrainingPanel(QWidget):
             name: button(actions[name], "TextOnly", "framed")
             for name in ("resume", "compare", "stop_and_keep", "cancel_training")
         }
-        top = row(self.tabs, self.status, self.time_left, *self.buttons.values(), spacing=8)
+        self.close_button = close_button()
+        top = row(
+            self.tabs, self.status, self.time_left, *self.buttons.values(), self.close_button, spacing=8
+        )
         top.setStretch(1, 1)
         layout = column(top, self.progress, self._pages, spacing=4)
         layout.setContentsMargins(8, 0, 8, 4)
@@ -74,6 +77,7 @@ class TrainingPanel(QWidget):
         self.status.setText(status)
         self.status.setToolTip(plain_tip(status))
         self.progress.setVisible(is_training)
+        self.close_button.setVisible(not is_training)
         self.progress.setValue(round(STEPS * countdown.share_done) if countdown else 0)
         is_counting = countdown and not trainer.is_stopping
         self.time_left.setText(

@@ -52,6 +52,7 @@ class Trainer(QObject):
         self._retry.timeout.connect(self._catch_up)
         self._plan: Plan | None = None
         self._out = Path()
+        self._view_before: View | None = None
         self._worker = Worker(self)
         self._told.connect(self._queue, Qt.ConnectionType.QueuedConnection)
 
@@ -80,6 +81,7 @@ class Trainer(QObject):
         self.countdown = Countdown(plan.forecast, usual_pace())
         self._engine.warm_up()
         if not self._session.display.view.has_maps:
+            self._view_before = self._session.display.view
             self._session.display.set("view", View.SIDE_BY_SIDE)
         self.started.emit()
         self.say("Starting")
@@ -157,5 +159,8 @@ class Trainer(QObject):
         self.process = self.countdown = self._plan = None
         self.is_stopping = False
         self._live.show(None)
+        display, view, self._view_before = self._session.display, self._view_before, None
+        if view and display.view is View.SIDE_BY_SIDE:
+            display.set("view", view)
         self._models.refresh()
         self.say(status)

@@ -188,6 +188,20 @@ def test_each_key_has_one_command_and_is_on_the_sheet(user):
     user.press("F1")
     listed = {label.text() for label in user.window.findChild(KeySheet).findChildren(QLabel)}
     assert {command.text.rstrip("…") for command in commands if command.keys and command.text} <= listed
+    size = user.window.findChild(KeySheet).sizeHint()
+    assert size.width() <= 1280 and size.height() <= 690
+
+
+def test_the_lower_panels_and_a_notice_fit_a_small_screen_on_a_later_launch(user, new_user, folder):
+    user.open(folder)
+    user.window.close()
+    user = new_user()
+    assert user.window.welcome.recent.count()
+    user.open(folder)
+    user.session.report("Something\nto read")
+    for key in ("Ctrl+T", "Ctrl+R", "Ctrl+G"):
+        user.press(key)
+        assert user.window.minimumSizeHint().height() <= 690
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(user, folder, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,6 +49,21 @@ def test_one_key_accepts_and_space_goes_on(estimated):
     (pose,) = estimated.session.document.store.get("a1.jpg").accepted
     assert (pose.origins == Origin.ACCEPTED).all() and pose.sides_assumed
     assert (estimated.editor.name, estimated.editor.photo.status) == ("a2.jpg", Status.SUGGESTED)
+
+
+def test_space_starts_with_the_open_photo_and_does_not_bring_back_what_was_discarded(user, folder):
+    user.open(folder)
+    user.press("Space")
+    assert (user.editor.name, user.editor.photo.status) == ("a1.jpg", Status.SUGGESTED)
+    user.press("Del", "Space")
+    assert user.editor.name == "a2.jpg" and not user.session.document.get("a1.jpg").poses
+
+
+def test_the_hint_counts_the_doubtful_joints(estimated):
+    confidences = np.array([0.3, 0.5, *[0.99] * 11])
+    pose = replace(estimated.editor.pose, confidences=confidences)
+    estimated.editor.replace_photo(None, replace(estimated.editor.photo, poses=[pose]))
+    assert estimated.hint == "Suggestion, 2 doubtful joints"
 
 
 def test_dragging_a_suggestion_records_who_placed_what(estimated):

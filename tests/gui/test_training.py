@@ -123,8 +123,12 @@ def test_train_label_meanwhile_watch_cancel_train_again_and_estimate(user, shoot
     (live,) = assistant.comparison
     assert np.median(np.hypot(*(live.points - second).T)) < 0.3 * upper_body(second, demo.skeleton)
 
+    assert user.session.display.view is View.SIDE_BY_SIDE and not training.panel.close_button.isVisible()
     click(user, "cancel_training")
     assert not is_alive(pid) and assistant.live_model is None
+    assert user.session.display.view is View.SKELETON
+    user.click_widget(training.panel.close_button)
+    assert not training.dock.isVisible()
     assert user.window.status.model.text() == "Model: bundled" and not list(shoot.rglob("*.posemodel"))
 
     start(user, ask(user, **BRIEF))
