@@ -5,6 +5,7 @@ person is placed, turned and scaled.
 """
 
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,24 +52,24 @@ def fit_adapter(
         as_places(np.array([guess.points for guess in guesses])) / sizes,
         as_places(truths) / sizes,
     )
-    guessed = np.concatenate([guessed, -guessed[:, source.mirror].conj()])
-    true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
-    weights, errors = zip(
-        *(
-            _fit_joint(guessed[known], column[known], anchor, _RIDGE * repeats)
-            for column, known, anchor in zip(
-                true.T, ~np.isnan(true.T), matching_order(source, skeleton), strict=True
-            )
-        ),
-        strict=True,
-    )
+    both_guessed = np.concatenate([guessed, -guessed[:, source.mirror].conj()])
+    both_true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
+
+    def fit(joint: int, anchor: int) -> tuple[Places, float]:
+        mirrored = _fit_joint(both_guessed, both_true[:, joint], anchor, _RIDGE * repeats)
+        if skeleton.mirror[joint] != joint:
+            return mirrored
+        # With no twin it may still keep to one side, as a watch does, and mirror images then contradict it.
+        plain = _fit_joint(guessed, true[:, joint], anchor, _RIDGE * repeats)
+        return plain if plain[1] < mirrored[1] - _USUAL_ERROR else mirrored
+
+    weights, errors = zip(*starmap(fit, enumerate(matching_order(source, skeleton))), strict=True)
     return Adapter(skeleton, np.array(weights), np.array(errors))
 
 
-def _fit_joint(
-    guessed: Places, true: Places, anchor: int, ridge: float
-) -> tuple[NDArray[np.complex128], float]:
+def _fit_joint(guessed: Places, true: Places, anchor: int, ridge: float) -> tuple[Places, float]:
     """A robust ridge regression of the way from the base's nearest joint. Far joints are trusted less."""
+    guessed, true = guessed[~np.isnan(true)], true[~np.isnan(true)]
     if anchor == ABSENT:
         anchor = int(np.median(np.abs(guessed - true[:, None]), axis=0).argmin())
     limbs, way = guessed - guessed[:, [anchor]], true - guessed[:, anchor]

@@ -95,7 +95,8 @@ def test_photos_that_the_base_learnt_from_are_not_validated_on(model, labels):
 def test_a_base_that_misses_the_subjects_is_left_out(labels, caplog):
     order = [*range(6, 14), *range(6)]
     photos = [replace(p, poses=[p.poses[0].take(np.array(order))]) for p in labels.photos[:6]]
-    assert posecore.train(replace(labels, photos=photos), trees=8, views=10).base is None
+    model = posecore.train(replace(labels, photos=photos), trees=8, views=10)
+    assert model.base is None and len(model.photo_hashes) == len(photos)
     assert "trained from nothing" in caplog.text
 
 
@@ -109,7 +110,6 @@ def test_the_default_is_no_base_where_none_fits(labels):
 
 
 def test_the_command_never_writes_over_its_base(model, demo_labels, tmp_path):
-
     posecore.save_model(model, base := tmp_path / "base.posemodel")
     kept = shutil.copy(base, tmp_path / "kept")
     words = ["-m", "posecore.cli", "train", demo_labels, "--base", base, "--out", base]
@@ -132,6 +132,16 @@ def test_an_adapter_holds_however_the_person_is_placed(demo_labels, angle, zoom,
     assert np.abs(adapted - (own_way(poses[0]) @ matrix + shift)).max() < 0.06 * zoom * upper_body(
         poses[0], FASHION
     )
+
+
+def test_an_adapter_learns_a_joint_that_keeps_to_one_side(demo_labels):
+    poses = np.array(
+        [facing_camera(p.poses[0].points, FASHION) for p in posecore.read_labels(demo_labels).photos]
+    )
+    joints = [FASHION.find("left_elbow"), FASHION.find("left_wrist")]
+    skeleton = Skeleton("one arm", ("left_elbow", "watch"), (-1, 0))
+    adapter = fit_adapter(skeleton, list(map(guess_at, poses[1:])), poses[1:, joints], 1)
+    np.testing.assert_allclose(adapter.apply(guess_at(poses[0])).points, poses[0, joints], atol=1)
 
 
 def test_a_mirrored_view_of_a_guess_swaps_its_twins():
