@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .layers.map_layer import PRIOR
-from .model import USUAL_EVEN_SCORE
 from .odds import sigmoid
 
 _SCORE_SLOPE = 2.0
@@ -32,7 +31,7 @@ def pose_score(score: float, even_score: float) -> float:
 
 def even_score_above(backgrounds: Sequence[float]) -> float:
     """The raw score that few photos of nobody reach. The margin is because the model has seen these."""
-    return max(USUAL_EVEN_SCORE, float(np.quantile(backgrounds, 0.95)) + 0.3)
+    return float(np.quantile(backgrounds, 0.95)) + 0.3
 
 
 def joint_confidences(log_odds: NDArray[np.float32], score: float) -> NDArray[np.float64]:

@@ -17,6 +17,9 @@ from .screening import Note
 
 ASKING = "Asking the base"
 _GUESSES, _MOST_A_PERSON = 200, 4
+"""A small set is asked about several times, up to this many guesses in all."""
+_ROUGH_PLACE, _ROUGH_SIZE = 0.08, 0.06
+"""The spread of a search's joints in upper bodies, and of the log of its size."""
 _USELESS_ERROR = 0.5
 """In upper bodies: a base whose joints are usually this far off does not know these subjects."""
 
@@ -35,8 +38,8 @@ def _ask(model: Model, data: TrainingSet, seed: int, progress: Progress) -> list
         return [
             estimator.guess_near(
                 person.pixels,
-                points + rng.normal(0, 0.08 * person.size, points.shape),
-                person.size * np.exp(rng.normal(0, 0.06)),
+                points + rng.normal(0, _ROUGH_PLACE * person.size, points.shape),
+                person.size * np.exp(rng.normal(0, _ROUGH_SIZE)),
                 person.turns,
             )
             for _ in range(repeats)
@@ -61,10 +64,10 @@ def stand_on(
             note("The base misses most of these joints, so the model was trained from nothing.")
             return None, data
         base = Base(model, fit_adapter(data.skeleton, every, truths, len(guesses[0])))
-        if model.network:
-            remember(model.network)
+    if network := model.deepest.network:
+        remember(network)
     people = [
         replace(person, guesses=tuple(map(base.adapter.apply, own)))
         for person, own in zip(data.people, guesses, strict=True)
     ]
-    return base, replace(data, people=people)
+    return base, replace(data, people=people, photo_hashes=data.photo_hashes | model.photo_hashes)

@@ -67,6 +67,8 @@ class Job:
     def _check_base(self, base: Model) -> None:
         if self.recipe.is_paper:
             raise PoseError("The paper preset takes no base.")
+        if base.paper:
+            raise PoseError("A model of the paper preset can't be a base. Choose another, or none.")
         if self.start:
             raise PoseError(
                 "Kept layers stay on the base that they were trained on, so no other can be chosen."

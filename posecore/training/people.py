@@ -13,9 +13,10 @@ from ..bases.guess import Guess
 from ..data.files import read_bytes
 from ..data.labels import LabelSet, counted
 from ..data.photos import content_hash, load_photo
-from ..data.pose import rescaled, upright_turns
+from ..data.pose import match_joints, rescaled, upright_turns
 from ..data.skeleton import Skeleton
 from ..features.views import QUARTER_TURNS, Pyramid
+from ..model import Model
 from ..parallel import parallel_map
 from ..progress import Progress
 from ..structure.geometry import as_descriptors, body_size, edge_offsets
@@ -92,6 +93,20 @@ def _rarity(people: Sequence[Person], skeleton: Skeleton) -> NDArray[np.float64]
     return KDTree(others).query(limbs, [2 + len(others) // 50])[0][:, 0] + 0.1
 
 
+def _proportions(
+    photos: Sequence[Measured], skeleton: Skeleton, earlier: Model | None
+) -> NDArray[np.float64]:
+    """Without a torso, people are measured as `earlier` does, since it must read them at that size."""
+    poses = np.concatenate([photo.poses for photo in photos])
+    sides, sizes = np.sqrt([np.prod(photo.size) for photo in photos for _ in photo.poses]), None
+    if earlier and skeleton.torso is None:
+        if earlier.skeleton == skeleton:
+            return earlier.proportions
+        known = (match_joints(points, skeleton, earlier.skeleton) for points in poses)
+        sizes = np.array([body_size(points, earlier.skeleton, earlier.proportions) for points in known])
+    return usual_proportions(poses, sides, skeleton, sizes)
+
+
 def read_people(
     photos: Sequence[Measured],
     skeleton: Skeleton,
@@ -127,12 +142,13 @@ def gather(
     view_size: float,
     progress: Progress,
     note: Note,
+    earlier: Model | None = None,
 ) -> TrainingSet:
+    """earlier: the base, or the model whose layers are kept."""
     photos = labelled_photos(label_sets, skeleton)
     require_enough(sum(len(poses) for _, poses in photos))
     present = measured(photos, progress, note)
-    sides = np.sqrt([np.prod(photo.size) for photo in present for _ in photo.poses])
-    proportions = usual_proportions(np.concatenate([photo.poses for photo in present]), sides, skeleton)
+    proportions = _proportions(present, skeleton, earlier)
     read = read_people(present, skeleton, proportions, view_size, progress, note)
     people = [person for photo in read for person in photo.people]
     if unused := sum(photo.unusable for photo in read):

@@ -13,7 +13,7 @@ from .synthetic import synthetic_sets
 
 
 def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet, list[Person]]:
-    """The set's hashes include those of the photos that kept layers or the base learnt from."""
+    """The set's hashes include those of the photos that kept layers learnt from."""
     share, skeleton = job.recipe.validation, job.skeleton
     earlier = job.start or job.base
     learnt = earlier.photo_hashes if earlier else frozenset()
@@ -23,8 +23,8 @@ def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet
         labels, held = hold_out(without_unreadable(labels, job.note, progress), share, learnt, progress)
     with synthetic_sets(job, labels, view_size, progress) as made:
         labels = without_copies_of([*labels, *made], held_out_photos(job.label_sets))
-        data = gather(labels, skeleton, job.backgrounds, view_size, progress, job.note)
+        data = gather(labels, skeleton, job.backgrounds, view_size, progress, job.note, earlier)
     photos = measured(labelled_photos(held, skeleton), no_progress, job.note)
     read = read_people(photos, skeleton, data.proportions, view_size, no_progress, job.note)
     scored = [person for photo in read for person in photo.people]
-    return replace(data, photo_hashes=data.photo_hashes | learnt), scored
+    return replace(data, photo_hashes=data.photo_hashes | learnt) if job.start else data, scored

@@ -120,12 +120,18 @@ def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:
 
 
 def usual_proportions(
-    poses: Poses, photo_sides: NDArray[np.float64], skeleton: Skeleton
+    poses: Poses,
+    photo_sides: NDArray[np.float64],
+    skeleton: Skeleton,
+    sizes: NDArray[np.float64] | None = None,
 ) -> NDArray[np.float64]:
-    """Each edge's mean length in upper bodies. photo_sides: the root of each pose's photo's area."""
+    """Each edge's mean length in upper bodies.
+
+    photo_sides: the root of each pose's photo's area. sizes: the upper bodies, if not those of the torsos.
+    """
     require_every_limb(poses, skeleton)
     lengths = edge_lengths(poses, skeleton)
-    units = np.array([upper_body(points, skeleton) for points in poses])
+    units = np.array([upper_body(points, skeleton) for points in poses]) if sizes is None else sizes
     if np.isnan(lengths[units > 0]).all(axis=0).any():
         # Without torsos, make up a unit: about a whole person's, and large enough for the search.
         extents = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..calibration import even_score_above
 from ..cluster import connect
 from ..data.files import naming_errors
 from ..data.formats import read_labels
@@ -14,7 +13,6 @@ from ..data.photos import find_photos
 from ..data.skeleton import Skeleton, load_skeleton
 from ..detect.training import fit_detector
 from ..errors import PoseError
-from ..estimator import Estimator
 from ..features.skin import bundled_skin_table
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
@@ -23,7 +21,6 @@ from ..layers.offsets import OffsetRegressor
 from ..model import Model
 from ..model_file import as_model, save_model
 from ..paper.training import train_paper
-from ..parallel import parallel_map
 from ..progress import Progress, no_progress
 from ..settings import PaperSettings, Settings
 from .basing import stand_on
@@ -33,11 +30,8 @@ from .messages import Growth
 from .preparation import prepare
 from .recipe import Recipe
 from .stages import Stages
+from .threshold import with_threshold
 from .validation import accuracy_so_far, validated
-
-_FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 20, 250
-"""To set the score below which the model reports nobody."""
-
 
 Labels = LabelSet | Path | str
 Observer = Callable[[Growth], bool]
@@ -161,18 +155,8 @@ class _Training:
             if self.job.recipe.detector:
                 detector = fit_detector(self.stages.data, seed=self.job.recipe.seed, progress=self.progress)
                 self.model = replace(self.model, detector=detector)
-            self._set_threshold()
+            self.model = with_threshold(self.model, self.stages.data.backgrounds, self.progress)
         return validated(self.model, self.held, self.is_stopped, self.progress)
-
-    def _set_threshold(self) -> None:
-        backgrounds = self.stages.data.backgrounds
-        if len(backgrounds) >= _FEWEST_BACKGROUNDS:
-            photos = [empty.photo for empty in backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS]]
-            self.progress("Scoring backgrounds", 0, 1)
-            estimates = parallel_map(Estimator(self.model).estimate, photos)
-            scores = [estimate.reading.presence for estimate in estimates if estimate.reading]
-            self.model = replace(self.model, even_score=even_score_above(scores))
-            self.progress("Scoring backgrounds", 1, 1)
 
     @property
     def _lacks_layers(self) -> bool:

@@ -81,6 +81,14 @@ def test_a_model_finds_its_network_again_or_says_what_is_missing(model, network,
     np.testing.assert_array_equal(before, after)
 
 
+def test_the_network_under_a_base_that_came_from_elsewhere_is_kept_too(model, labels, tmp_path):
+    shutil.rmtree(networks_folder(), ignore_errors=True)
+    few = replace(labels, photos=labels.photos[:5])
+    stacked = posecore.train(few, "quick", base=model, layers=1, trees=8, depth=3, views=10)
+    posecore.save_model(stacked, tmp_path / "stacked.posemodel")
+    assert posecore.load_model(tmp_path / "stacked.posemodel").deepest.network
+
+
 def test_tensors_are_found_whatever_their_names(network, labels, tmp_path):
     import onnxruntime
 
