@@ -60,7 +60,8 @@ def learn(
     if old.paper:
         raise PoseError("A model of the paper preset is not retrained while you label. Choose another.")
     (labels,) = without_unreadable([labels], lambda _: None, progress)
-    learnt, held = _split(labels, old, progress)
+    base = _base_after(old, labels)
+    learnt, held = _split(labels, old.photo_hashes.union(base.photo_hashes if base else ()), progress)
     stated = sum(int(pose.stated.sum()) for photo in held for pose in photo.accepted)
     people = sum(len(photo.accepted) for photo in learnt.photos)
     if len(held) < FEWEST_PHOTOS or stated < FEWEST_JOINTS or people < FEWEST_PEOPLE:
@@ -68,8 +69,17 @@ def learn(
             f"Waiting for {FEWEST_PEOPLE} people to learn from, and to compare on, {FEWEST_JOINTS} joints "
             f"that you placed in {FEWEST_PHOTOS} other photos that the model has not seen."
         )
-    base = old.base.model if old.base else old if old.network else None
-    return compare(old, train(learnt, preset, progress=progress, base=base), held, labels.skeleton, progress)
+    new = train(learnt, preset, progress=progress, base=base or "none")
+    if old.detector:  # It may be the user's own, and takes too long to train again.
+        new = replace(new, detector=old.detector, photo_hashes=new.photo_hashes | old.photo_hashes)
+    return compare(old, new, held, labels.skeleton, progress)
+
+
+def _base_after(old: "Model", labels: LabelSet) -> "Model | None":
+    """The old model's, or else training's default."""
+    from ..training.job import Job
+
+    return old.base.model if old.base else old if old.network else Job([labels]).standing_on().base
 
 
 def learn_to_file(labels: LabelSet, model: Path | None, out: Path, progress: Progress) -> tuple[str, bool]:
@@ -118,12 +128,14 @@ def compare(
     return replace(verdict, summary=f"{verdict.summary}{reason} The old one stays.")
 
 
-def _split(labels: LabelSet, old: "Model", progress: Progress) -> tuple[LabelSet, list[LabelledPhoto]]:
-    """Photos to learn from, and others with stated joints that `old` has not seen, nor their like."""
+def _split(
+    labels: LabelSet, seen: frozenset[str], progress: Progress
+) -> tuple[LabelSet, list[LabelledPhoto]]:
+    """Photos to learn from, and others with stated joints that neither model has `seen`, nor their like."""
     photos = [photo for photo in labels.photos if photo.accepted and photo.split != "test"]
     unfit = [photo.path for photo in photos if not any(pose.stated.any() for pose in photo.accepted)]
     wanted = min(max(_SHARE * len(photos), FEWEST_PHOTOS), _MOST_PHOTOS)
-    barred = old.photo_hashes.union(parallel_map(content_hash, unfit))
+    barred = seen.union(parallel_map(content_hash, unfit))
     (learnt,), (held,) = hold_out([labels], wanted / max(len(photos), 1), barred, progress)
     return learnt, [photo for photo in held.photos if photo.accepted]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.pose import ABSENT, matching_order
@@ -56,7 +57,9 @@ def witnesses(
             waiting = sorted(set(waiting).difference(unseen))
         if not waiting:
             return
-    yield from _cross_validated(labels, waiting, skeleton, preset, progress, note)
+    yield from _cross_validated(
+        labels, _folds(labels, hashes, progress), waiting, skeleton, preset, progress, note
+    )
 
 
 def _existing(chosen: "Model | Path | str | None") -> Iterator[tuple[str, "Model"]]:
@@ -73,8 +76,19 @@ def _existing(chosen: "Model | Path | str | None") -> Iterator[tuple[str, "Model
         yield model_name(None), as_model(None)
 
 
+def _folds(labels: LabelSet, hashes: Sequence[str], progress: Progress) -> NDArray[np.intp]:
+    """Near-duplicates and synthetic copies share a photo's fold, or a model would know it by its twin."""
+    groups = group_alike([photo.path for photo in labels.photos], progress)
+    by_hash = dict(zip(hashes, groups.tolist(), strict=True))
+    for index, photo in enumerate(labels.photos):
+        if photo.synthetic_from:
+            groups[index] = by_hash.setdefault(photo.synthetic_from, groups[index])
+    return np.unique(groups, return_inverse=True)[1] % FOLDS
+
+
 def _cross_validated(
     labels: LabelSet,
+    folds: NDArray[np.intp],
     waiting: list[int],
     skeleton: Skeleton,
     preset: str | Settings,
@@ -83,9 +97,6 @@ def _cross_validated(
 ) -> Iterator[Witness]:
     from ..training.train import train
 
-    # Near-duplicates share a fold, or a model would know a photo by its twin.
-    groups = group_alike([photo.path for photo in labels.photos], progress)
-    folds = np.unique(groups, return_inverse=True)[1] % FOLDS
     left, cause = list[int](), ""
     for fold in range(FOLDS):
         if not (own := [index for index in waiting if folds[index] == fold]):

@@ -17,6 +17,7 @@ from posecore.bases.adapter import Adapter
 from posecore.checks import Kind
 from posecore.checks.copies import find_copies, thumbnail
 from posecore.checks.shapes import Shapes, as_places, as_points
+from posecore.checks.witnesses import witnesses
 from posecore.cli import app
 from posecore.data.edits import place_joint
 from posecore.data.formats import write_labels
@@ -26,6 +27,7 @@ from posecore.data.pose import Origin, Pose, upper_body
 from posecore.data.sides import swap_limbs
 from posecore.data.skeleton import Skeleton
 from posecore.model import Base
+from posecore.progress import no_progress
 
 
 def changed(labels, **edits):
@@ -150,6 +152,16 @@ def test_an_unknown_skeleton_is_checked_by_cross_validation(clean, tiny):
     first = report.findings[0]
     assert report.witnesses == {"cross-validation": 24}
     assert (first.path, names[first.joints[0]]) == (clean.photos[2].path, "left_knee_x")
+
+
+def test_no_model_of_the_cross_validation_has_seen_a_synthetic_copy_of_its_photos(clean, tiny):
+    hashes = [content_hash(photo.path) for photo in clean.photos[:12]]
+    copies = [replace(photo, synthetic_from=hashes[0]) for photo in clean.photos[10:12]]
+    own = Skeleton("own", tuple(f"{name}_x" for name in clean.skeleton.joints), clean.skeleton.parents)
+    labels = LabelSet(own, [*clean.photos[:10], *copies])
+    found = witnesses(labels, hashes, own, None, tiny, no_progress, print)
+    witness = next(witness for witness in found if 0 in witness.photos)
+    assert {10, 11} <= set(witness.photos) and hashes[0] not in witness.model.photo_hashes
 
 
 def test_each_of_several_people_is_checked_and_joints_may_be_unlabelled(clean, bundled, tmp_path):

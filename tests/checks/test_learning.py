@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from posecore import Estimator, load_photo
+from posecore import Estimator, load_photo, model_file
 from posecore.checks.learning import compare, learn
 from posecore.data.photos import content_hash
 from posecore.data.pose import Origin, Pose, upper_body
@@ -58,6 +58,17 @@ def test_winning_on_a_corrected_joint_does_not_outweigh_spoiling_the_accepted_on
         bundled, verdict.model, [replace(photo, poses=[Pose(points, origins=origins)])], habit.skeleton
     )
     assert result.errors[1] < result.errors[0] and result.model is None and "had accepted" in result.summary
+
+
+def test_photos_that_the_new_models_base_has_seen_are_not_compared_on(habit, bundled, tiny, monkeypatch):
+    knowing = replace(bundled, photo_hashes=frozenset(content_hash(photo.path) for photo in habit.photos))
+    monkeypatch.setattr(model_file, "load_model", lambda path=None: knowing)
+    assert learn(habit, bundled, preset=tiny).summary.startswith("Waiting")
+
+
+def test_the_old_models_detector_is_not_lost(habit, bundled, tiny, demo_detector):
+    few = replace(habit, photos=habit.photos[:9])
+    assert learn(few, replace(bundled, detector=demo_detector), preset=tiny).model.detector is demo_detector
 
 
 def test_accepted_suggestions_alone_start_no_training(habit, bundled):
