@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -134,16 +135,21 @@ def estimate(work: Path) -> dict[str, float]:
     first = 1000 * (time.time() - float(os.environ["STARTED"]))
     driver.until_idle()
     assert driver.session.editor.photo.poses, "no person was found, so no skeleton would be drawn"
-    clicks = [
-        driver.time(
-            lambda: QTest.mouseClick(button, Qt.MouseButton.LeftButton), lambda: not assistant.is_waiting
+    clicks, searches = [], []
+    for _ in range(REPEATS):
+        driver.session.editor.replace_photo(None, replace(driver.session.editor.photo, poses=[]))
+        clicks.append(
+            driver.time(
+                lambda: QTest.mouseClick(button, Qt.MouseButton.LeftButton),
+                lambda: driver.session.editor.photo.poses,
+            )
         )
-        for _ in range(REPEATS)
-    ]
+        searches.append(clicks[-1] + driver.time(driver.until_idle))
     switches = [driver.time(lambda key=key: driver.press(key)) for key in "2s3s" * 5]
     return {
         "launch with a photo to its skeleton, ms": first,
         "click to skeleton, ms": median(clicks),
+        "click to the end of the search for everyone, ms": median(searches),
         "another layer or joint, ms": median(switches),
         **inspect(driver),
     }

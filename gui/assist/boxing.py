@@ -11,16 +11,17 @@ from posecore.data.pose import Box
 from posecore.errors import PoseError
 from posecore.results import Estimate
 
+from ..assistant import Assistant
 from ..document.editor import Editor
-from ..jobs.engine import Engine
 from ..panels.curtain import Curtain
 from ..session import Session
 
 
 class Boxing(QObject):
-    def __init__(self, session: Session, engine: Engine, curtain: Curtain) -> None:
+    def __init__(self, session: Session, assistant: Assistant, curtain: Curtain) -> None:
         super().__init__(session)
-        self._session, self._engine, self._curtain = session, engine, curtain
+        self._session, self._engine, self._curtain = session, assistant.engine, curtain
+        self._crowd = assistant.crowd
 
     @property
     def is_possible(self) -> bool:
@@ -52,5 +53,6 @@ class Boxing(QObject):
         except PoseError as error:
             session.said.emit(str(error))
             return
+        self._crowd.add(estimate)
         editor.replace_photo("Person from a box", photo)
         editor.select(len(photo.poses) - 1, None)

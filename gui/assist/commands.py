@@ -24,7 +24,7 @@ class Assisting:
         self._window = window
         session, engine = window.session, window.assistant.engine
         self.following = Following(session, engine)
-        self.boxing = Boxing(session, engine, window.curtain)
+        self.boxing = Boxing(session, window.assistant, window.curtain)
         self.order = Order(session, window.curtain)
         self.suggesting = Suggesting(session, engine, window.curtain, self.order)
         self.progress = SuggestingProgress(self.suggesting)
@@ -60,7 +60,7 @@ class Assisting:
         ]
 
     def next_suggestion(self) -> None:
-        self._window.assistant.open_for_labelling(self.order.next())
+        self._window.assistant.suggest_next(self.order.next)
 
     def stop(self) -> None:
         for job in (self.following, self.order, self.suggesting):
@@ -90,7 +90,7 @@ class SuggestingProgress(QWidget):
         )
         self.cancel.setStyleSheet("padding: 0")
         self.cancel.clicked.connect(suggesting.cancel)
-        self.setLayout(row(self.text, self._bar, self.cancel))
+        self.setLayout(row(None, self.text, self._bar, self.cancel))
         suggesting.changed.connect(self._refresh)
         self.hide()
 

@@ -26,13 +26,21 @@ class Crowd(QObject):
         """None while it is not known yet."""
         self._in_boxes: dict[Box, Estimate | None] = {}
         """Of people whom the search missed."""
+        self._drawn: list[Estimate] = []
         self._chosen_for: object = None
+        engine.model_changed.connect(self._drawn.clear)
         for signal in (session.changed, session.display.changed):
             signal.connect(self._follow_person)
 
     def show(self, people: list[Estimate], is_growing: bool = False) -> None:
         self.people, self.is_growing, self._in_boxes = people, is_growing, {}
+        if not people:
+            self._drawn.clear()
         self._choose_again()
+
+    def add(self, estimate: Estimate) -> None:
+        """Of someone whom a box was drawn around."""
+        self._drawn.append(estimate)
 
     def _choose_again(self) -> None:
         self._chosen_for = None
@@ -54,7 +62,8 @@ class Crowd(QObject):
         pose, first = editor.pose, self.people[0]
         if not editor.has_person:
             return first if first.poses or not self.is_growing else None
-        if (own := estimate_for(pose, editor.skeleton, self.people)) or self.is_growing:
+        own = estimate_for(pose, editor.skeleton, self.people + self._drawn, editor.photo.poses)
+        if own or self.is_growing:
             return own
         # A few clicked joints don't say how large their person is.
         has_size = pose.box or (pose.complete and pose.labelled.any())

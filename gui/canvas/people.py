@@ -11,7 +11,7 @@ from ..document.editor import Editor, describe_sides
 from .backdrop import Placement
 from .figures import Stroke, paint_box, paint_doubts, paint_pose, paint_ring, paint_tag
 
-SELECTED, OTHER, COMPARED = Stroke(), Stroke(2, 3.5, 0.65), Stroke(1.4, 2.5, 0.85)
+SELECTED, OTHER, COMPARED = Stroke(), Stroke(2, 3.5, 0.8), Stroke(1.4, 2.5, 0.85)
 
 
 def paint_people(
@@ -28,11 +28,9 @@ def paint_people(
             paint_box(painter, box, 2 if index == editor.person else 1, style=Qt.PenStyle.DotLine)
             if pose.score is not None and box.intersects(bounds):
                 above = box.topLeft() - QPointF(0, painter.fontMetrics().height() + 8)
-                paint_tag(painter, f"{pose.score:.0%}", above, bounds)
+                paint_tag(painter, f"Person {pose.score:.0%}", above, bounds)
         if index != editor.person:
-            points = placement.to_widget(pose.points)
-            paint_pose(painter, pose, points, skeleton, OTHER)
-            paint_doubts(painter, pose, points, OTHER)
+            paint_pose(painter, pose, placement.to_widget(pose.points), skeleton, OTHER)
 
     shown = editor.shown
     points = placement.to_widget(shown.points)

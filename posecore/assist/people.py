@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.edits import joint_gap, overlap_much
+from ..data.edits import ESTIMATE_GAP, joint_gap, overlap_much
 from ..data.pose import Box, Pose, match_pose
 from ..data.skeleton import Skeleton
 from ..detect.boxes import box_of, corners_of, overlaps, person_boxes
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 SAME_BOX = 0.5
 """Of the union of two boxes."""
+_SPECK_SIZE, _SPECK_INSIDE, _SURE = 1 / 3, 0.8, 0.9
+"""A much smaller person inside another's box is mostly a fold or a print, unless the score is sure."""
 
 
 def weighed(estimate: Estimate) -> Estimate:
@@ -30,7 +32,7 @@ def weighed(estimate: Estimate) -> Estimate:
 
 
 def can_find_everyone(model: "Model") -> bool:
-    return can_find_everyone(model.base.model) if model.base else not model.paper
+    return not model.paper
 
 
 def prominent(estimator: "Estimator", photo: Pixels) -> Estimate:
@@ -51,18 +53,27 @@ def everyone_with(estimator: "Estimator", photo: Pixels, first: Estimate) -> lis
     from ..everyone import find_everyone
 
     found = find_everyone(estimator, photo) if can_find_everyone(estimator.model) else []
-    others = [weighed(estimate) for estimate in found if estimate.poses]
+    poses = [pose for estimate in (first, *found) for pose in estimate.poses]
+    others = [weighed(each) for each in found if each.poses and not is_speck(each.poses[0], poses)]
     if not (others and first.poses):
         return others or [first]
     (pose,) = first.poses
-    shares = [shared_box(pose.box, other.poses[0].box) for other in others]
-    if max(shares) > SAME_BOX:
-        same = others.pop(int(np.argmax(shares)))
-        # With the score that compares with the others'.
-        first = replace(first, poses=[replace(pose, score=same.poses[0].score)], detection=same.detection)
-    elif any(overlap_much(pose, other.poses[0], first.skeleton) for other in others):
+    if (same := estimate_for(pose, first.skeleton, others)) is None:
+        return [first, *others]
+    (own,) = same.poses
+    if joint_gap(own, pose, first.skeleton) > ESTIMATE_GAP and shared_box(own.box, pose.box) < SAME_BOX:
         return others
-    return [first, *others]
+    # With the score that compares with the others'.
+    first = replace(first, poses=[replace(pose, score=own.score)], detection=same.detection)
+    return [first, *(other for other in others if other is not same)]
+
+
+def is_speck(pose: Pose, people: Sequence[Pose]) -> bool:
+    if pose.box is None or (pose.score or 0) >= _SURE:
+        return False
+    larger = [corners_of(p.box) for p in people if p.box and _SPECK_SIZE * max(p.box[2:]) > max(pose.box[2:])]
+    inside = overlaps(corners_of(pose.box)[None], np.reshape(larger, (-1, 2, 2)))[1]
+    return bool((inside > _SPECK_INSIDE).any())
 
 
 def in_box(estimator: "Estimator", photo: Pixels, box: Box) -> Estimate:
@@ -76,12 +87,15 @@ def shared_box(one: Box | None, other: Box | None) -> float:
     return float(overlaps(corners_of(one)[None], corners_of(other)[None])[0][0, 0]) if one and other else 0
 
 
-def estimate_for(pose: Pose, skeleton: Skeleton, people: Sequence[Estimate]) -> Estimate | None:
-    """The estimate of the person whom a label or a suggestion shows, however wrong its joints are."""
-    gaps = {
-        estimate: joint_gap(own, pose, skeleton)
-        for estimate in people
-        for own in (match_pose(each, estimate.skeleton, skeleton) for each in estimate.poses)
-        if overlap_much(own, pose, skeleton)
-    }
+def estimate_for(
+    pose: Pose, skeleton: Skeleton, people: Sequence[Estimate], neighbours: Sequence[Pose] = ()
+) -> Estimate | None:
+    """The estimate of the person whom `pose` shows, however wrong, unless it is one of `neighbours`."""
+    gaps = {}
+    for estimate in people:
+        for own in (match_pose(each, estimate.skeleton, skeleton) for each in estimate.poses):
+            if overlap_much(own, pose, skeleton):
+                gap = joint_gap(own, pose, skeleton)
+                if not any(joint_gap(own, other, skeleton) < min(gap, ESTIMATE_GAP) for other in neighbours):
+                    gaps[estimate] = gap
     return min(gaps, key=gaps.__getitem__, default=None)

@@ -19,7 +19,7 @@ SAME_PERSON_OVERLAP = 0.5
 """Two boxes show one person if they share this much of the smaller."""
 SAME_PERSON_GAP = 0.3
 """Two labels show one person if their joints lie this many upper bodies apart, on average."""
-_ESTIMATE_GAP = 0.5
+ESTIMATE_GAP = 0.5
 """The same for an estimate, by the median."""
 
 
@@ -121,14 +121,14 @@ def with_others(photo: LabelledPhoto, estimates: list[Pose], skeleton: Skeleton)
     taken: set[Pose] = set()
     for known in photo.poses:
         near = [pose for pose in estimates if overlap_much(pose, known, skeleton)]
-        taken.update([pose for pose in near if joint_gap(pose, known, skeleton) < _ESTIMATE_GAP] or near)
+        taken.update([pose for pose in near if joint_gap(pose, known, skeleton) < ESTIMATE_GAP] or near)
     new = [replace(pose, suggested=True) for pose in estimates if pose not in taken]
     return photo if photo.nobody or not new else replace(photo, poses=photo.poses + new)
 
 
 def with_suggestion(photo: LabelledPhoto, estimate: Pose, skeleton: Skeleton) -> LabelledPhoto:
     """Suggest someone who was pointed out, last of the photo's people. It replaces their own suggestion."""
-    same = [pose for pose in photo.poses if joint_gap(estimate, pose, skeleton) < _ESTIMATE_GAP]
+    same = [pose for pose in photo.poses if joint_gap(estimate, pose, skeleton) < ESTIMATE_GAP]
     if not all(pose.suggested for pose in same):
         raise PoseError("That person is labelled already")
     others = [pose for pose in photo.poses if pose not in same]
