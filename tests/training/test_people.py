@@ -14,7 +14,7 @@ from posecore.settings import PRESETS
 from posecore.training.augment import draw_examples
 from posecore.training.people import gather
 
-TINY = {"trees": 16, "depth": 5, "views": 24}
+TINY = {"base": "none", "trees": 16, "depth": 5, "views": 24}
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def often_without_a_wrist(points):
 )
 def test_any_skeleton_is_learnt(labels, skeleton, change):
     labels = with_points(labels, change, skeleton)
-    estimator = posecore.Estimator(posecore.train(labels, "quick", trees=24, views=72))
+    estimator = posecore.Estimator(posecore.train(labels, "quick", base="none", trees=24, views=72))
     errors = []
     for photo in labels.photos[:12]:
         truth = facing_camera(photo.poses[0].points, skeleton)

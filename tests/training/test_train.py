@@ -34,7 +34,7 @@ def labels(demo_labels):
 
 @pytest.fixture(scope="module")
 def model(labels):
-    return posecore.train(labels, **BRIEF)
+    return posecore.train(labels, base="none", **BRIEF)
 
 
 @pytest.fixture(scope="module")
