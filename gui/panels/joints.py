@@ -88,10 +88,7 @@ class JointsPanel(QWidget):
         if editor.skeleton != self._skeleton:
             self._list_joints(editor.skeleton)
         poses = editor.photo.poses
-        titles = [
-            f"{'Suggestion' if pose.suggested else 'Person'} {n} of {len(poses)}"
-            for n, pose in enumerate(poses, 1)
-        ]
+        titles = [f"{'Suggestion' if pose.suggested else 'Person'} {n}" for n, pose in enumerate(poses, 1)]
         if not editor.has_person:
             titles.append(
                 "New person"
