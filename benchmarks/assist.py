@@ -8,16 +8,16 @@ of train.json. Models and results are kept in --work; delete a file to make it a
 
 import argparse
 import json
-import lzma
 import subprocess
 import sys
 import time
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scaffold import kept, unpacked_thunder
 from scipy.stats import mannwhitneyu
 
 import posecore
@@ -94,9 +94,7 @@ class Bench:
         return posecore.Estimator(path)
 
     def on_thunder(self) -> posecore.Estimator:
-        if not (network := self.work / "thunder.onnx").exists():
-            network.write_bytes(lzma.decompress((self.data / "peers/movenet-thunder.onnx.xz").read_bytes()))
-        return self.trained("fifty", self.photos("train_50"), network)
+        return self.trained("fifty", self.photos("train_50"), unpacked_thunder(self.data, self.work))
 
     def peer(self) -> list[Pose]:
         """MoveNet Thunder as it comes."""
@@ -261,10 +259,9 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(given.data.resolve(), given.work.resolve(), given.tune, given.trials)
     for part in given.parts or PARTS:
-        if not (kept := bench.work / f"{part}{'-tune' * bench.tune}.json").exists():
-            kept.write_text(json.dumps(PARTS[part](bench)))
+        result = kept(bench.work / f"{part}{'-tune' * bench.tune}.json", partial(PARTS[part], bench))
         print(part)
-        for name, figures in json.loads(kept.read_text()).items():
+        for name, figures in result.items():
             print(f"  {name}: {json.dumps(figures)}")
 
 

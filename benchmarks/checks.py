@@ -7,13 +7,13 @@ bodies, and in the others the wrists are swapped. Each run is kept in --work; de
 """
 
 import argparse
-import json
-import lzma
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scaffold import kept, unpacked_thunder
 
 import posecore
 from posecore.data.labels import LabelSet
@@ -71,14 +71,11 @@ def main() -> None:
     print("| Model | In the first tenth | By seed | Moved | Swapped | Fix right | Photos listed | Seconds |")
     print("|---" * 8 + "|")
     for name in options.models:
-        model = None if name == "bundled" else options.work / "movenet-thunder.onnx"
-        if model and not model.exists():
-            model.write_bytes(lzma.decompress((options.data / "peers/movenet-thunder.onnx.xz").read_bytes()))
-        runs = []
-        for seed in range(options.seeds):
-            if not (kept := options.work / f"{name}-{seed}.json").exists():
-                kept.write_text(json.dumps(measure(labels, model, seed)))
-            runs.append(json.loads(kept.read_text()))
+        model = None if name == "bundled" else unpacked_thunder(options.data, options.work)
+        runs = [
+            kept(options.work / f"{name}-{seed}.json", partial(measure, labels, model, seed))
+            for seed in range(options.seeds)
+        ]
         photos = [photo for run in runs for photo in run["photos"]]
         cells = [
             name,

@@ -8,7 +8,6 @@ an interrupted run goes on where it stopped; delete a result to measure it again
 
 import argparse
 import json
-import lzma
 import os
 import re
 import subprocess
@@ -25,11 +24,12 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
+from scaffold import unpacked_thunder
 
 import posecore
 from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
-from posecore.data.pose import Points, Pose, match_joints, upper_body
+from posecore.data.pose import Points, Pose, match_joints, rescaled, upper_body
 from posecore.data.sides import facing_camera
 from posecore.settings import PRESETS
 
@@ -65,9 +65,7 @@ class Bench:
         return self.peer("peer_movenet.py", truth, truth, "--size", size)
 
     def thunder(self) -> Path:
-        path = self.work / "thunder.onnx"
-        path.write_bytes(lzma.decompress((self.data / "peers/movenet-thunder.onnx.xz").read_bytes()))
-        return path
+        return unpacked_thunder(self.data, self.work)
 
     def train(self, labels: Path, preset: str, name: str, base: object = "none") -> tuple[Path, Result]:
         """Through the command, so that start-up, reading and saving count."""
@@ -111,9 +109,7 @@ class Bench:
 
 
 def zoomed(zoom: float, photo: np.ndarray, points: Points) -> tuple[np.ndarray, Points]:
-    return cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), (
-        points + 0.5
-    ) * zoom - 0.5
+    return cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), rescaled(points, zoom)
 
 
 def off_centre(scene: np.ndarray, photo: np.ndarray, points: Points) -> tuple[np.ndarray, Points]:

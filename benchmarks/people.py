@@ -7,12 +7,10 @@ WORK/hold-out.posemodel, from `python scripts/build_model.py DATA --hold-out --o
 """
 
 import json
-import lzma
 import subprocess
 import sys
 import time
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -63,14 +61,6 @@ def everyone(bench: Bench, model: Model | Path | None, truth: Path) -> Result:
     return result | {"surest, default": bench.score(truth, out)}
 
 
-@cache
-def thunder(data: Path, work: Path) -> Model:
-    (work / "thunder.onnx").write_bytes(
-        lzma.decompress(next((data / "peers").glob("*thunder*.xz")).read_bytes())
-    )
-    return posecore.load_model(work / "thunder.onnx")
-
-
 def parse(bench: Bench) -> Result:
     train, test = bench.data / "parse/train.json", bench.data / "parse/test.json"
     model = posecore.train(train, "balanced", base="none", detector=True)
@@ -91,7 +81,7 @@ def scenes(bench: Bench) -> Result:
     return {
         "detector alone": detector_ap(model.detector, posecore.read_labels(truth)),
         "bundled": everyone(bench, model, truth),
-        "MoveNet Thunder with our detector": everyone(bench, thunder(bench.data, bench.work), truth),
+        "MoveNet Thunder with our detector": everyone(bench, bench.thunder(), truth),
     }
 
 
@@ -165,7 +155,7 @@ def judged(model: Model, photo: LabelledPhoto) -> list[tuple[np.ndarray, bool]]:
 def calibration(bench: Bench) -> Result:
     """The weights in everyone.py."""
     forest, labels, result = posecore.load_model(bench.work / "hold-out.posemodel"), tuning_photos(bench), {}
-    network = replace(thunder(bench.data, bench.work), detector=forest.detector)
+    network = replace(posecore.load_model(bench.thunder()), detector=forest.detector)
     for name, model in (("forest", forest), ("network", network)):
         # Real photos hold unlabelled onlookers, so only their matches are used. Empty ones count twice.
         rows = [

@@ -21,11 +21,11 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scaffold import kept
 
 import posecore
 from posecore.body.fitting import fit_body
 from posecore.body.variation import Sampling
-from posecore.data.files import write_atomically
 from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.data.pose import Pose, upper_body
@@ -64,9 +64,7 @@ class Bench:
         return posecore.find_photos(self.data / "backgrounds")[:200]
 
     def kept(self, name: str, measure: Callable[[], Result]) -> Result:
-        if not (path := self.work / f"{name}.json").exists():
-            write_atomically(path, json.dumps(measure()))
-        return json.loads(path.read_text())
+        return kept(self.work / f"{name}.json", measure)
 
     def with_synthetic(self, recipe: str | None, count: int, seed: int) -> tuple[list[LabelSet], float]:
         """The real photos and these synthetic ones, and the seconds that making them took."""
