@@ -12,6 +12,7 @@ from .options import Scheduler
 from .terminal import progress_bars, say, say_all
 
 if TYPE_CHECKING:
+    from ..model import Model
     from ..training.checkpoint import Checkpoint
 
 
@@ -119,6 +120,8 @@ def train(
     given = {name: value for name, value in options.items() if value is not None}
     if retrain and not keep:
         raise PoseError("--retrain needs --keep, the model whose layers are kept")
+    if out.suffix.lower() == ".onnx":
+        raise PoseError(f"{out}: .onnx is the suffix of networks; give the model another, such as .posemodel")
     check_file(out)
     checkpoint = checkpoint_for(out)
     label_sets = [read_labels(path) for path in labels]
@@ -140,6 +143,8 @@ def train(
     if out.is_file() or not out.exists():  # A device or a pipe has no folder of its own to write in.
         job = replace(job, checkpoint=checkpoint)
     if interrupted:
+        if base:
+            _check_same_base(interrupted.model, job.standing_on(base).base, checkpoint)
         job = replace(job, start=interrupted.model)
     elif keep:
         job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
@@ -173,6 +178,15 @@ def _interrupted(path: Path, given: dict[str, Any]) -> "Checkpoint":
             used = f"without {option}" if before is None else f"with {option} {before}"
             raise PoseError(f"{path}: was trained {used}; leave out that option, or --resume")
     return checkpoint
+
+
+def _check_same_base(interrupted: "Model", chosen: "Model | None", path: Path) -> None:
+    def marks(base: "Model | None") -> object:
+        return base and (base.settings, base.photo_hashes, base.network and base.network.digest)
+
+    if marks(interrupted.base.model if interrupted.base else None) != marks(chosen):
+        used = "on another base" if interrupted.base else "with --base none"
+        raise PoseError(f"{path}: was trained {used}; leave out that option, or --resume")
 
 
 def _check_replaceable(path: Path) -> None:

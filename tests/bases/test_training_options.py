@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import posecore
+from posecore.cli.train import train as train_command
+from posecore.data.formats import write_labels
 from posecore.data.skeleton import infer_skeleton
 from posecore.errors import PoseError
 from posecore.progress import no_progress
-from posecore.training.checkpoint import load_checkpoint
+from posecore.training.checkpoint import load_checkpoint, save_checkpoint
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe
 from posecore.training.train import train_to_file
@@ -55,6 +57,13 @@ def test_a_training_resumed_on_other_threads_gives_the_same_file(job, saved, tmp
     resumed = replace(job, start=load_checkpoint(job.checkpoint).model, base=None)
     train_to_file(resumed, tmp_path / "out", no_progress)
     assert (tmp_path / "out").read_bytes() == saved.read_bytes()
+
+
+def test_the_command_resumes_when_told_the_same_base_again(saved, labels, tmp_path):
+    save_checkpoint(posecore.load_model(saved), [], tmp_path / "m.posemodel.unfinished")
+    write_labels(labels, tmp_path / "labels.json", "coco")
+    train_command([tmp_path / "labels.json"], tmp_path / "m.posemodel", base="bundled", resume=True)
+    assert posecore.load_model(tmp_path / "m.posemodel").base
 
 
 def test_stopping_at_the_first_trees_keeps_a_model_that_finds_people(job, labels, tmp_path):

@@ -90,12 +90,19 @@ def test_the_command_resumes_to_the_very_model_of_an_unbroken_training(labels, d
     assert len(load_checkpoint(checkpoint).model.layers) == 1 and not out.exists()
     refused = run_command(demo_labels, "--out", out, "--resume", "--depth", 6, cwd=tmp_path)
     assert refused.returncode == 1 and "with --depth 5" in refused.stderr
-    resumed = run_command(demo_labels, "--out", out, "--resume", "--trees", 8, cwd=tmp_path)
+    refused = run_command(demo_labels, "--out", out, "--resume", "--base", "bundled", cwd=tmp_path)
+    assert refused.returncode == 1 and "with --base none" in refused.stderr
+    resumed = run_command(demo_labels, "--out", out, "--resume", "--trees", 8, "--base", "none", cwd=tmp_path)
     assert (
         "Validation: " in resumed.stderr
         and out.read_bytes() == saved.read_bytes()
         and not checkpoint.exists()
     )
+
+
+def test_the_command_writes_no_model_under_the_name_of_a_network(demo_labels, tmp_path):
+    refused = run_command(demo_labels, "--out", "mine.ONNX", cwd=tmp_path)
+    assert refused.returncode == 1 and ".posemodel" in refused.stderr and not list(tmp_path.iterdir())
 
 
 def test_layer_2_is_retrained_on_a_kept_layer_1(labels, model):
