@@ -1,4 +1,4 @@
-"""A label store written at version 2, of version 1's photo, and the way there from version 1."""
+"""Files written at version 2, of version 1's photo, and the store's way there from version 1."""
 
 import json
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import posecore
 from posecore.data.mask import Mask
 from posecore.data.photos import photo_size
 from posecore.data.store import STORE_NAME, Edit, LabelStore, read_store
@@ -76,3 +77,11 @@ def test_a_failed_edit_takes_its_migration_back(tmp_path):
         store.apply(Edit({"figure.png": replace(store.get("figure.png"), split="test")}))
     assert query(file, "PRAGMA user_version") == [(1,)]
     assert read_store(file).get("figure.png").split == "validation"
+
+
+def test_the_model_on_a_base_and_its_detector_still_find_the_same():
+    expected = json.loads((FILES / "version-2/expected.json").read_text())
+    model, photo = posecore.load_model(FILES / "version-2/model.posemodel"), posecore.load_photo(PHOTO)
+    estimate = posecore.Estimator(model).estimate(photo)
+    assert estimate.has_base and np.allclose(estimate.poses[0].points, expected["estimate"], atol=1.5)
+    assert np.allclose(model.detector.detect(photo)[0].box, expected["box"], atol=1.5)
