@@ -7,7 +7,7 @@ from platformdirs import user_data_path
 from ..data.files import write_atomically
 from ..errors import PoseError
 
-INSTALL = "pip install '.[onnx]' in Pose Studio's folder"
+INSTALL = "pip install 'pose-studio[onnx]'"
 REPOSITORY, FILE = "Xenova/movenet-singlepose-thunder", "onnx/model.onnx"
 TERMS = (
     f"MoveNet Thunder is Google's pretrained network: 25 MB, Apache-2.0, from huggingface.co/{REPOSITORY}."
