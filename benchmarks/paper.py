@@ -2,7 +2,8 @@
 
 python benchmarks/paper.py DATA [PART ...] [--work DIR]
 
-Sweeps use eight trees, but for that of the trees. The scorer is DATA/../tools/score.py.
+The part "sweeps" is all five. Unless they vary it, they have eight trees and a stride of 4 px.
+The scorer is DATA/../tools/score.py.
 Models, candidates and scores are kept in --work, so an interrupted run goes on where it stopped;
 delete the folder to measure again.
 """
@@ -19,6 +20,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import posecore
 from posecore.data.files import write_atomically
 from posecore.data.formats import write_labels
@@ -28,7 +31,7 @@ from posecore.features.stack import CELL
 from posecore.features.views import Pyramid, View
 from posecore.forest.trees import GROUP, Forest
 from posecore.model import Model
-from posecore.paper.forests import DEPENDENT
+from posecore.paper.forests import DEPENDENT, THIRD
 from posecore.paper.reading import candidates_in, read_whole, solve
 from posecore.paper.training import fit_paper_structures
 from posecore.parallel import parallel_map
@@ -41,6 +44,7 @@ from posecore.training.people import Person
 from posecore.training.preparation import prepare
 
 LSP_UPPER_BODY = 43
+SWEEP_PHOTOS, SWEEP_STRIDE = 300, 2
 PRESET = PaperSettings()
 ROWS = [(unary, models) for models in (0, 1) for unary in ("templates", "independent", DEPENDENT)]
 """A unary, and the number of structures."""
@@ -68,6 +72,8 @@ class Trial:
     size: float | None
     """The upper body in pixels. None takes each label's."""
     settings: PaperSettings = PRESET
+    stride: int = 1
+    """In cells."""
     changed: Callable[[], Model] | None = None
     """Gives the model, if it is not trained for this trial."""
 
@@ -98,7 +104,8 @@ class Trial:
     def sightings(self) -> list[Sighting]:
         def sight(photo: LabelledPhoto) -> Sighting:
             size = self.size or upper_body(photo.poses[0].points, self.scored.skeleton)
-            reading = read_whole(self.model, Pyramid(posecore.load_photo(photo.path)), size)
+            model = replace(self.model, paper=replace(self.model.paper, stride=self.stride))
+            reading = read_whole(model, Pyramid(posecore.load_photo(photo.path)), size)
             return reading.view, {
                 unary: candidates_in(reading.ballot.potentials(unary)) for unary in self.model.paper.unaries
             }
@@ -157,13 +164,12 @@ class Bench:
 
 @cache
 def validation(bench: Bench, trees: int = GROUP, patch_size: float = PRESET.patch_size) -> Trial:
-    """Learns from LSP 1-800 and is scored on 801-1000, so that settings may be chosen by it."""
+    """Learns from LSP's first photos and is scored on 801-1000, so that settings may be chosen by it."""
     labels = posecore.read_labels(bench.data / "lsp/train.json")
-    learnt, scored = (replace(labels, photos=photos) for photos in (labels.photos[:800], labels.photos[800:]))
+    learnt, scored = (replace(labels, photos=labels.photos[part]) for part in np.s_[:SWEEP_PHOTOS, 800:])
     settings = replace(PRESET, trees=trees, patch_size=patch_size)
-    return Trial(
-        bench.data, bench.work / f"validation-{trees}-{patch_size}", learnt, scored, LSP_UPPER_BODY, settings
-    )
+    folder = bench.work / f"validation-{trees}-{patch_size}"
+    return Trial(bench.data, folder, learnt, scored, LSP_UPPER_BODY, settings, SWEEP_STRIDE)
 
 
 def row_name(unary: str, models: int) -> tuple[str, str]:
@@ -242,9 +248,10 @@ def stride(bench: Bench) -> Iterator[Row]:
     whole = validation(bench)
 
     def every(cells: int) -> Trial:
-        return whole.with_forests(f"stride-{cells}", lambda paper: replace(paper, stride=cells))
+        changes = {"folder": whole.folder / f"stride-{cells}", "changed": lambda: whole.model}
+        return whole if cells == whole.stride else replace(whole, stride=cells, **changes)
 
-    return by_row("Stride", {CELL: whole} | {CELL * cells: every(cells) for cells in (2, 3, 4)})
+    return by_row("Stride", {CELL * cells: every(cells) for cells in (1, 2, 3, 4)})
 
 
 def patches(bench: Bench) -> Iterator[Row]:
@@ -252,10 +259,24 @@ def patches(bench: Bench) -> Iterator[Row]:
     return by_row("Patch", {size: validation(bench, GROUP, size) for size in (0.6, 1.0, 1.4)})
 
 
-PARTS = {
-    part.__name__.replace("_", ""): part
-    for part in (table_3, table_1, clusters, mixtures, trees, stride, patches)
-}
+def third(bench: Bench) -> Iterator[Row]:
+    """A third layer on the sweeps' model: PCP, and joints within 0.1 upper bodies, on LSP 801-1000."""
+    two = validation(bench)
+    three = replace(
+        two,
+        folder=two.folder / THIRD,
+        changed=lambda: posecore.train(two.learnt, replace(two.settings, layers=3), keep=two.model),
+    )
+    yield "Unary", "Structures", "PCP", "Within 0.1"
+    for models in (0, 1, PRESET.components):
+        for unary, trial in ((DEPENDENT, two), (THIRD, three)):
+            score = trial.score(unary, models)
+            yield *row_name(unary, models), score["pcp"], score["pck@0.1"]
+
+
+SWEEPS = (clusters, mixtures, trees, stride, patches)
+PARTS = {part.__name__.replace("_", ""): (part,) for part in (table_3, table_1, *SWEEPS, third)}
+PARTS["sweeps"] = SWEEPS
 
 
 def main() -> None:
@@ -267,7 +288,7 @@ def main() -> None:
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"no part {', '.join(sorted(unknown))}; choose from {', '.join(PARTS)}")
     bench = Bench(args.data.resolve(), args.work.resolve())
-    for part in map(PARTS.get, args.parts):
+    for part in dict.fromkeys(part for name in args.parts for part in PARTS[name]):
         print("\n" + " ".join(part.__doc__.split()), end="\n\n")
         for number, row in enumerate(part(bench)):
             print("|", " | ".join(map(str, row)), "|", flush=True)
