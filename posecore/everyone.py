@@ -26,7 +26,7 @@ MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.3
 """A photo needs one person as sure as the first. Then it is no empty scene, and the others need less."""
 MOST_PROPOSALS = 120
 FOREST_WEIGHTS = (0.92, -1.6, 0.4, 1.5, -0.8, -1.8, 0.6)
-NETWORK_WEIGHTS = (0.8, 0.0, 0.2, 0.9, -1.2, -1.5, -1.0)
+NETWORK_WEIGHTS = (0.76, -1.1, 1.4, 1.05, -1.1, 0.0, -0.8)
 """Of a person's `cues`, and the constant: from logistic fits (see docs/people.md)."""
 _FIRST_BATCH, _BATCH = 12, 8
 """Detections are read in batches for as long as each batch finds somebody new."""
