@@ -1,6 +1,6 @@
 """From label sets to the people that training learns from: one skeleton, one scale, observer's sides."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -143,13 +143,19 @@ def gather(
     progress: Progress,
     note: Note,
     earlier: Model | None = None,
+    barred: Collection[str] = (),
 ) -> TrainingSet:
-    """earlier: the base, or the model whose layers are kept."""
+    """earlier: the base, or the model whose layers are kept. barred: the hashes of held-out photos."""
     photos = labelled_photos(label_sets, skeleton)
     require_enough(sum(len(poses) for _, poses in photos))
     present = measured(photos, progress, note)
     proportions = _proportions(present, skeleton, earlier)
     read = read_people(present, skeleton, proportions, view_size, progress, note)
+    if copies := [photo.path for photo in read if photo.digest in barred]:
+        reason = f"Left out {counted(len(copies), 'copy', 'copies')} of held-out photos, such as {copies[0]}."
+        read = [photo for photo in read if photo.digest not in barred]
+        require_enough(sum(len(photo.people) for photo in read), reason)
+        note(reason)
     people = [person for photo in read for person in photo.people]
     if unused := sum(photo.unusable for photo in read):
         reason = (

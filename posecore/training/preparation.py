@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..data.labels import LabelSet
 from ..progress import Progress, no_progress
-from ..synth.lineage import held_out_photos, without_copies_of
+from ..synth.lineage import hashes_of, held_out_photos, without_copies_of
 from .job import Job
 from .people import Person, TrainingSet, gather, read_people
 from .screening import labelled_photos, measured, without_unreadable
@@ -21,9 +21,10 @@ def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet
     labels, held = list(job.label_sets), list[LabelSet]()
     if share:
         labels, held = hold_out(without_unreadable(labels, job.note, progress), share, learnt, progress)
+    tagged = held_out_photos(job.label_sets)
     with synthetic_sets(job, labels, view_size, progress) as made:
-        labels = without_copies_of([*labels, *made], held_out_photos(job.label_sets))
-        data = gather(labels, skeleton, job.backgrounds, view_size, progress, job.note, earlier)
+        labels, barred = without_copies_of([*labels, *made], tagged), hashes_of(tagged)
+        data = gather(labels, skeleton, job.backgrounds, view_size, progress, job.note, earlier, barred)
     photos = measured(labelled_photos(held, skeleton), no_progress, job.note)
     read = read_people(photos, skeleton, data.proportions, view_size, no_progress, job.note)
     scored = [person for photo in read for person in photo.people]

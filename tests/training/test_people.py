@@ -6,13 +6,17 @@ import pytest
 
 import posecore
 from posecore.data.labels import LabelSet
+from posecore.data.photos import content_hash
 from posecore.data.pose import Pose, match_joints
 from posecore.data.sides import facing_camera
 from posecore.data.skeleton import Skeleton
 from posecore.progress import no_progress
 from posecore.settings import PRESETS
 from posecore.training.augment import draw_examples
+from posecore.training.job import Job
 from posecore.training.people import gather
+from posecore.training.preparation import prepare
+from posecore.training.recipe import Recipe
 
 TINY = {"base": "none", "trees": 16, "depth": 5, "views": 24}
 
@@ -59,6 +63,15 @@ def test_held_out_suggested_and_empty_people_are_not_learnt_from(labels):
     third.poses = [Pose(np.full((13, 2), np.nan))]
     data = people_of([labels], labels.skeleton)
     assert len(data.people) == len(data.photo_hashes) == len(labels.photos) - 3
+
+
+@pytest.mark.parametrize(("split", "share"), [("test", 0), ("test", 0.2), ("validation", 0)])
+def test_a_held_out_photo_is_not_learnt_from_under_another_name(labels, tmp_path, split, share):
+    first, notes = labels.photos[0], []
+    labels.photos[0] = replace(first, split=split)
+    labels.photos.append(replace(first, path=shutil.copy(first.path, tmp_path / "copy.jpg")))
+    data, _ = prepare(Job([labels], Recipe(validation=share), note=notes.append), 48, no_progress)
+    assert content_hash(first.path) not in data.photo_hashes and "copy.jpg" in notes[0]
 
 
 def test_a_joint_that_nobody_labelled_is_named(labels):
