@@ -111,7 +111,7 @@ class TrainDialog(QDialog):
             maximum=LIMITS["synthetic"][1],
             suffix=" for each real person",
             specialValueText="None",
-            toolTip="Reshaped and animated copies of the people who are learnt from. Try 12 for a small set.",
+            toolTip="Reshaped and animated copies of the people who are learnt from.",
         )
         self.advanced = {name: _spin_box(name) for name in ADVANCED}
         self.summary, self._notes = label(look="heading", wrap=True), label(look="quiet", wrap=True)

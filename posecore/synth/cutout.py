@@ -125,7 +125,7 @@ def _grab_cut(pixels: Pixels, place: Plane, parts: NDArray[np.int64], known: Pla
         sides = grid.cut((fixed + (person - rest).ravel()[bins]).astype(np.float32), _STEPS)
     count, pieces = cv2.connectedComponents((sides > 0.5).view(np.uint8))
     is_held = np.bincount(pieces[(known > 0) & (sides > 0.5)], minlength=count) > 0
-    return is_held[pieces].astype(np.float32)
+    return is_held.take(pieces.astype(np.intp)).astype(np.float32)
 
 
 def _colour_bins(lab: Plane) -> NDArray[np.int64]:
