@@ -22,10 +22,10 @@ from .reading import Evidence, Reading
 from .results import Estimate
 from .search import SIZE_STEP, checked_size, sight, sizes_to_search
 
-MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.3
+MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.2
 """A photo needs one person as sure as the first. Then it is no empty scene, and the others need less."""
 MOST_PROPOSALS = 120
-FOREST_WEIGHTS = (0.92, -1.6, 0.4, 1.5, -0.8, -1.8, 0.6)
+FOREST_WEIGHTS = (0.92, -1.6, 0.4, 1.5, -0.8, -1.8, -0.1)
 NETWORK_WEIGHTS = (0.76, -1.1, 1.4, 1.05, -1.1, 0.0, -0.8)
 """Of a person's `cues`, and the constant: from logistic fits (see docs/people.md)."""
 _FIRST_BATCH, _BATCH = 12, 8
