@@ -71,7 +71,8 @@ class Gallery(QWidget):
         self.thumbnails.clear()
         self.kinds.clear()
         self.kinds.addItems([f"{kind.capitalize()} ({len(result.mistakes[kind]):,})" for kind in Kind])
-        self.kinds.setCurrentRow(next((row for row, kind in enumerate(Kind) if result.mistakes[kind]), 0))
+        worst = [max((mistake.error for mistake in result.mistakes[kind]), default=0) for kind in Kind]
+        self.kinds.setCurrentRow(worst.index(max(worst)))
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.photos.doItemsLayout()

@@ -72,7 +72,7 @@ class EvaluationPanel(QWidget):
             evaluator.problem or ("Estimating each labelled photo…" if evaluator.is_running else idle)
         )
         self._pages.setCurrentIndex(self.tabs.currentIndex() if result else self._pages.indexOf(self._empty))
-        summary = f"{counted(result.photos, 'photo')} · model {evaluator.model_name}" if result else ""
+        summary = f"{counted(result.photos, 'photo')} · {evaluator.model_name}" if result else ""
         if isinstance(result, PeopleEvaluation):
             summary = f"{counted(result.people, 'person', 'people')} in {summary}"
         self.summary.setText(summary)

@@ -100,14 +100,13 @@ class Accuracy(PlotAndTable):
 
     def _draw(self) -> None:
         assert self._result
-        curves = {
-            name: stage.curves.get(self.joint.currentData()) for name, stage in self._result.stages.items()
-        }
+        stages = reversed(self._result.stages.items())  # The whole model first: a small table scrolls.
+        curves = {name: stage.curves.get(self.joint.currentData()) for name, stage in stages}
         steps = [CURVE_THRESHOLDS.index(limit) for limit in LISTED_THRESHOLDS]
         rows = {name: [curve[step] for step in steps] for name, curve in curves.items() if curve}
         items = self.table.present(["Stage", *(f"PCK@{limit}" for limit in LISTED_THRESHOLDS)], rows)
         self.plot.clear()
-        for name, item in zip(rows, items, strict=True):
+        for name, item in reversed([*zip(rows, items, strict=True)]):
             self._add_curve(item, CURVE_THRESHOLDS, curves[name], *stage_style(name))
 
 
@@ -136,7 +135,7 @@ class Pcp(Table):
         parts = {"All": ""} | {joint_title(part).capitalize(): f"_{part}" for part in ("limbs", *PARTS)}
         rows = {
             name: [stage.figures[f"pcp{key}"] for key in parts.values()]
-            for name, stage in result.stages.items()
+            for name, stage in reversed(result.stages.items())
         }
         rows[f"{WHOLE_MODEL}, loose PCP"] = [result.figures[f"loose_pcp{key}"] for key in parts.values()]
         self.present(["Strict PCP, %", *parts], rows)

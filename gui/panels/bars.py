@@ -1,5 +1,7 @@
 """The strips around the canvas: views above it, notices over it, and the next step below it."""
 
+from collections import Counter
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QSizePolicy, QToolButton, QWidget
 
@@ -152,7 +154,10 @@ class HintBar(QWidget):
         if photo.status is Status.DONE and session.display.follow_drags and editor.has_drafts:
             return "Done", "Untouched joints follow your drags until Enter", ("next_suggestion",)
         if self._assistant.comparison and not self._assistant.live_model:
-            return "Labelled", "The dotted lines are the model's estimate", ()
+            return "Labelled", "The dotted lines are the model's estimate. 6 inspects it", ()
+        counts = session.document.counts if session.document else Counter()
+        if photo.status is Status.DONE and counts[Status.DONE] + counts[Status.SKIPPED] == counts.total():
+            return "All done", "T trains, Ctrl+R evaluates and Ctrl+E exports", ()
         return {
             Status.SKIPPED: ("Skipped", "Left out of training and exports. K takes it back", ()),
             Status.UNLABELLED: ("Unlabelled", "E estimates, N starts a person", ("nobody",)),

@@ -18,7 +18,7 @@ GESTURES = (
     ("Ctrl+arrows", "Nudge the joint or pose"),
     ("Shift+arrows", "The same, by 10 pixels"),
 )
-COLUMNS = (("Canvas", "Photo", "Assist"), ("Pose", "Edit", "Model", "Help"), ("View", "File"))
+COLUMNS = (("Canvas", "Photo", "Assist", "Help"), ("Pose", "Edit", "Model"), ("View", "File"))
 
 
 def key_table(menus: Sequence[Menu]) -> dict[str, Sequence[tuple[str, str]]]:

@@ -5,7 +5,7 @@ from itertools import cycle
 import pyqtgraph
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from posecore.training.messages import Growth
 
@@ -26,7 +26,7 @@ class Plot(pyqtgraph.PlotWidget):
         self.follow_theme()
 
     def follow_theme(self) -> None:
-        ink = self.palette().color(QPalette.ColorRole.PlaceholderText)
+        ink = QApplication.palette().color(QPalette.ColorRole.PlaceholderText)
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(ink)
             self.getAxis(side).setTextPen(ink)

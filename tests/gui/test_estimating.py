@@ -59,6 +59,11 @@ def test_space_starts_with_the_open_photo_and_does_not_bring_back_what_was_disca
     assert user.editor.name == "a2.jpg" and not user.session.document.get("a1.jpg").poses
 
 
+def test_with_nothing_left_to_label_the_hint_says_what_comes_next(estimated):
+    estimated.press("D", "K", "D", "K", "D", "K", "A", "A", "A", "Return")
+    assert estimated.hint == "All done" and "T trains" in estimated.window.hint_bar.hint.text()
+
+
 def test_the_hint_counts_the_doubtful_joints(estimated):
     confidences = np.array([0.3, 0.5, *[0.99] * 11])
     pose = replace(estimated.editor.pose, confidences=confidences)

@@ -31,6 +31,7 @@ def test_the_window_shows_the_figures_of_the_command(user, scored_folder):
     table = panel.accuracy.table
     shown = {item.text(0): float(item.text(2)) for item in map(table.topLevelItem, range(5))}
     assert shown == {name: stage.figures["pck@0.2"] for name, stage in expected.stages.items()}
+    assert table.topLevelItem(0).text(0) == panel.pcp.topLevelItem(0).text(0) == "whole model"
     assert len(panel.accuracy.plot.listDataItems()) == 5 and panel.summary.text().startswith("5 photos")
     loose = panel.pcp.topLevelItem(5)
     assert "loose" in loose.text(0) and float(loose.text(2)) == expected.figures["loose_pcp_limbs"]
@@ -42,8 +43,7 @@ def test_a_click_in_the_gallery_shows_label_and_estimate_and_changes_nothing(use
     user.press("V", "2", "Ctrl+R")
     panel = user.window.evaluating.panel
     user.click_widget(panel.tabs, panel.tabs.tabRect(2).center())
-    kinds = panel.gallery.kinds
-    user.click_widget(kinds, kinds.visualItemRect(kinds.item(list(Kind).index(Kind.GROSS_MISS))).center())
+    assert list(Kind)[panel.gallery.kinds.currentRow()] is Kind.GROSS_MISS
     user.click_widget(panel.gallery.photos, QPoint(40, 40))
     assert user.editor.name == "figure_04.jpg" and user.window.canvas.label_pane.isVisible()
     (estimate,), (label,) = user.window.canvas.label_pane.comparison, user.editor.photo.poses
