@@ -11,6 +11,7 @@ def main(home: str) -> None:
     os.environ.update(
         QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="1.5", XDG_CONFIG_HOME=home, XDG_DATA_HOME=home
     )
+    import numpy as np
     from PIL import Image
     from posestudio.app import prepare, start
     from posestudio.display import View
@@ -31,7 +32,7 @@ def main(home: str) -> None:
 
     def wait() -> None:
         jobs = (window.curtain, window.assistant.engine, session.pictures, window.browser.grid.thumbnails)
-        jobs += (window.inspector, window.evaluating.evaluator)
+        jobs += (window.inspector, window.evaluating.evaluator, window.assisting, window.synthesizing)
         loop = QEventLoop()  # QTest.qWait would hold the GIL, and starve the jobs.
         while True:
             QTimer.singleShot(200, loop.quit)
@@ -41,47 +42,58 @@ def main(home: str) -> None:
 
     def save(name: str) -> None:
         wait()
-        window.grab().save(f"{home}/{name}")
+        window.grab().save(grabbed := f"{home}/{name}.png")
         IMAGES.mkdir(exist_ok=True)
-        Image.open(f"{home}/{name}").convert("RGB").save(IMAGES / name, optimize=True)
+        Image.open(grabbed).convert("RGB").save(IMAGES / f"{name}.webp", quality=88, method=6)
 
     window.opening.open_demo()
     wait()
     choose_theme("dark")
-    session.go_to("figure_07.jpg")
+    session.go_to("figure_05.jpg")
     session.display.set("view", View.SIDE_BY_SIDE)
     wait()
-    window.canvas.zoom(1.85)
+    window.canvas.zoom(1.6)
     window.browser.grid.scrollTo(
         window.browser.grid.currentIndex(), window.browser.grid.ScrollHint.PositionAtTop
     )
-    save("window.png")
+    save("window")
 
     session.display.set("view", View.INSPECT)
     wait()
     session.editor.select(0, session.editor.skeleton.find("left_elbow"))
     window.commands["why"].trigger()
     window.canvas.fit()
-    window.canvas.zoom(1.5)
-    save("inspector.png")
+    window.canvas.zoom(1.2)
+    save("inspector")
     window.escape()
 
     choose_theme("light")
     session.display.set("view", View.SKELETON)
     session.go_to("figure_04.jpg")
+    window.commands["next_suggestion"].trigger()
     wait()
     labels, pane = read_labels(demo_folder() / "labels.json"), window.canvas.label_pane
-    as_seen = labels.photos[3].poses[0].points[list(labels.skeleton.mirror)]
-    places = [pane.mapTo(window, QPointF(*point).toPoint()) for point in pane.placement.to_widget(as_seen)]
-    for place in places[:11]:
-        QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
-    QTest.mouseMove(window.windowHandle(), places[11])
-    save("labelling.png")
+    truth = labels.photos[3].poses[0].points[list(labels.skeleton.mirror)]
+    suggested, handle = session.editor.shown.points, window.windowHandle()
+    worst = np.nanargmax(np.hypot(*(suggested - truth).T))
+    ends = pane.placement.to_widget([suggested[worst], truth[worst]])
+    grabbed, dropped = (pane.mapTo(window, QPointF(*end).toPoint()) for end in ends)
+    QTest.mousePress(handle, Qt.MouseButton.LeftButton, pos=grabbed)
+    wait()
+    QTest.mouseMove(handle, dropped)
+    save("labelling")
+    QTest.mouseRelease(handle, Qt.MouseButton.LeftButton, pos=dropped)
 
-    session.go_to("figure_07.jpg")
+    session.go_to("figure_09.jpg")
     window.commands["evaluate"].trigger()
     window.resizeDocks([window.evaluating.dock], [330], Qt.Orientation.Vertical)
-    save("evaluation.png")
+    save("evaluation")
+    window.evaluating.dock.hide()
+
+    session.go_to("figure_13.jpg")
+    window.commands["synthesize"].trigger()
+    window.synthesizing.panel.tabs.setCurrentIndex(1)
+    save("synthesis")
     window.close()
 
 
