@@ -11,6 +11,8 @@ from .parallel import parallel_map
 from .reading import Reading, read_view
 from .search import least_size, prominence, sight, sizes_to_search
 
+_UNSURE = -3.5
+"""Below this raw score, three more sizes are read after the best two."""
 _DOUBTFUL = -5.0
 """Below this raw score, the photo is also tried on its sides and upside down."""
 _TURN_HANDICAP = 0.8
@@ -52,11 +54,15 @@ def _read_whole(model: Model, pyramid: Pyramid, size: float, turns: int) -> Read
 
 
 def _search(model: Model, pyramid: Pyramid, sizes: list[float], turns: int) -> Reading:
-    """Layer 1 proposes a pose at each size, and the whole pipeline decides between the best two."""
+    """Layer 1 proposes a pose at each size, and the whole pipeline decides between the best."""
 
     def merit(reading: Reading) -> float:
         return reading.score + _PROMINENCE_WEIGHT * prominence(model.upper_body / reading.view.zoom)
 
-    sightings = sight(model, pyramid, sizes, turns)[:2]
+    sightings = sight(model, pyramid, sizes, turns)
     views = [view_around(model, pyramid, seen.points, seen.upper_body, turns) for seen in sightings]
-    return max(parallel_map(partial(read_view, model, pyramid), views), key=merit)
+    read = partial(read_view, model, pyramid)
+    best = max(parallel_map(read, views[:2]), key=merit)
+    if best.score < _UNSURE and not turns:
+        best = max([best, *parallel_map(read, views[2:5])], key=merit)
+    return best

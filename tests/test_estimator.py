@@ -109,3 +109,9 @@ def test_real_backgrounds_are_mostly_empty_and_real_people_are_found(estimator, 
         found([photo.path for photo in posecore.read_labels(pose_data / "fashionista/val.json").photos[:20]])
         >= 0.95
     )
+
+
+@pytest.mark.parametrize("name", ["001902", "000366"])
+def test_a_person_whose_size_layer_1_misjudges_is_still_found_upright(estimator, pose_data, name):
+    estimate = estimator.estimate(posecore.load_photo(pose_data / f"fashionista/images/{name}.jpg"))
+    assert estimate.poses and estimate.reading.view.turns == 0
