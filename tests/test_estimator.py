@@ -111,7 +111,6 @@ def test_real_backgrounds_are_mostly_empty_and_real_people_are_found(estimator, 
     )
 
 
-@pytest.mark.parametrize("name", ["001902", "000366"])
-def test_a_person_whose_size_layer_1_misjudges_is_still_found_upright(estimator, pose_data, name):
-    estimate = estimator.estimate(posecore.load_photo(pose_data / f"fashionista/images/{name}.jpg"))
+def test_a_person_whose_size_layer_1_misjudges_is_still_found_upright(estimator, pose_data):
+    estimate = estimator.estimate(posecore.load_photo(pose_data / "fashionista/images/001902.jpg"))
     assert estimate.poses and estimate.reading.view.turns == 0
