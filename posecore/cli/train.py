@@ -92,7 +92,8 @@ def train(
 ) -> None:
     """Train a model on labelled photos. Those tagged validation or test are left out."""
     from ..data.formats import read_labels
-    from ..data.labels import counted
+    from ..data.labels import HELD_OUT, counted
+    from ..data.photos import find_backgrounds
     from ..data.skeleton import load_skeleton
     from ..model_file import load_model
     from ..outputs import check_file, check_not_inputs
@@ -100,7 +101,7 @@ def train(
     from ..training.job import Job
     from ..training.recipe import Recipe
     from ..training.timing import forecast, in_words
-    from ..training.train import describe_validation, find_backgrounds, train_to_file
+    from ..training.train import describe_validation, train_to_file
 
     options: dict[str, Any] = {
         "preset": preset and preset.value,
@@ -152,7 +153,7 @@ def train(
         job = job.standing_on(base)
     expected = forecast(job)
 
-    if held_out := sum(photo.split in ("validation", "test") for photo in photos):
+    if held_out := sum(photo.split in HELD_OUT for photo in photos):
         say(f"Leaving out {counted(held_out, 'photo')} tagged validation or test.")
     if checkpoint.exists() and not resume:
         say(f"Starting afresh. With --resume, training would go on from {checkpoint}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import PoseError
 from .labels import LabelledPhoto
-from .pose import Depth, Origin, Pose, bounding_box, upper_body
+from .pose import Depth, Origin, Pose, bounding_box, rescaled, upper_body
 from .sides import facing_camera
 from .skeleton import Skeleton
 
@@ -80,7 +80,7 @@ def move_pose(pose: Pose, dx: float, dy: float) -> Pose:
 def copy_pose(pose: Pose, scale: float = 1.0) -> Pose:
     """A pose to start another photo from. Nobody has placed its joints on that photo."""
     origins = np.full(len(pose.points), Origin.ACCEPTED, np.uint8)
-    points = (pose.points + 0.5) * scale - 0.5
+    points = rescaled(pose.points, scale)
     return Pose(points, pose.sides_assumed, occluded=pose.occluded, outside=pose.outside, origins=origins)
 
 

@@ -91,6 +91,12 @@ def find_photos(folder: Path | str) -> list[Path]:
     return [root / name for name in photo_names(root)]
 
 
+def find_backgrounds(folder: Path | str) -> list[Path]:
+    if not (photos := find_photos(folder)):
+        raise PoseError(f"{folder}: no photos found")
+    return photos
+
+
 def photo_names(folder: Path, subfolders: bool = True) -> list[str]:
     """`find_photos` as relative paths with forward slashes, which are much cheaper to make."""
     names = (name for name in visible_files(folder, subfolders) if is_photo(name) and not is_overlay(name))

@@ -38,7 +38,7 @@ class Structure:
         self.components = sum(counts)
         self.component = sum(counts[: parts.index(problem.mixture)]) + self._lane
         """The winner. A boosted model's component 0 was fitted to all poses."""
-        self.appearance = problem.unaries[np.arange(len(chosen)), chosen]
+        self.appearance = reading.log_odds
         """(joints,): the last layer's log odds, or log potential, at each chosen candidate."""
         self.limb, self.spatial = np.zeros((2, len(chosen)))
         self.limb[children] = problem.limbs[pairs]

@@ -92,8 +92,7 @@ class PaperReading(Reading):
 
     def confidences(self, even_score: float) -> tuple[float, NDArray[np.float64]]:
         """The pose's, which is the geometric mean of its potentials, and each joint's unary potential."""
-        joints = self.problem.unaries[np.arange(len(self.chosen)), self.chosen]
-        return float(np.exp(min(self.score, 0))), np.exp(np.minimum(joints, 0), dtype=np.float64)
+        return float(np.exp(min(self.score, 0))), np.exp(np.minimum(self.log_odds, 0), dtype=np.float64)
 
     def poses_by_stage(self) -> dict[str, Coordinates]:
         poses = {}

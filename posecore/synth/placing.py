@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.pose import Pose, as_box
+from ..data.pose import Pose
+from ..detect.boxes import box_of, corners_of
 from .crop import Coordinates, Crop, Pixels
 
 _HIDING = 128
@@ -52,7 +53,7 @@ def moved_to(pose: Pose, points: Coordinates, size: tuple[int, int]) -> Pose:
 
 
 def in_crop(pose: Pose, crop: Crop) -> Pose:
-    box = None if pose.box is None else crop.place(np.cumsum(np.reshape(pose.box, (2, 2)), axis=0))
+    box = None if pose.box is None else crop.place(corners_of(pose.box))
     return _framed(pose, crop.place(pose.points), box, crop.size)
 
 
@@ -75,7 +76,7 @@ def _framed(pose: Pose, points: Coordinates, corners: Coordinates | None, size: 
         points=np.where(is_in[:, None], points, np.nan),
         occluded=pose.occluded & is_in,
         outside=pose.outside | (pose.labelled & ~is_in),
-        box=None if corners is None else as_box([*corners[0], *(corners[1] - corners[0])]),
+        box=None if corners is None else box_of(corners),
         area=None,
         mask=None,
     )

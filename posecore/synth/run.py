@@ -15,7 +15,7 @@ from ..cluster import connect
 from ..data.files import absolute, folder_atomically
 from ..data.formats import read_labels, write_labels
 from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet, counted
-from ..data.photos import content_hash, find_photos, load_photo, photo_size
+from ..data.photos import content_hash, find_backgrounds, load_photo, photo_size
 from ..errors import PoseError
 from ..parallel import parallel_map, slices
 from ..progress import Progress, no_progress
@@ -91,7 +91,7 @@ def synthesize(
     labels = labels if isinstance(labels, LabelSet) else read_labels(labels)
     result = Synthesis(labels.skeleton, [], list(labels.notes))
     if isinstance(backgrounds, Path | str):
-        backgrounds = _photos_in(backgrounds)
+        backgrounds = find_backgrounds(backgrounds)
     _check_apart(
         Path(out), [*labels.sources, *(p.path for p in labels.photos), *(backgrounds or ()), *clip_paths]
     )
@@ -116,12 +116,6 @@ def _check_options(count: int, moved: float, seed: int) -> None:
     ):
         if not low <= value <= high:
             raise PoseError(f"The {name} must be from {low} to {high:,}, not {value}.")
-
-
-def _photos_in(folder: Path | str) -> list[Path]:
-    if not (photos := find_photos(folder)):
-        raise PoseError(f"{folder}: no photos found")
-    return photos
 
 
 def _check_apart(out: Path, inputs: Iterable[Path]) -> None:

@@ -16,6 +16,7 @@ from ..body.rig import LIMBS
 from ..body.variation import Sampling, Varier
 from ..data.pose import Pose
 from ..data.skeleton import Skeleton
+from ..detect.boxes import corners_of
 from . import Unusable, require_extra
 from .backdrop import random_part, without_person
 from .bones import bone_depths, bone_ends, thickening, unit_of
@@ -246,6 +247,6 @@ def region_of(
                 corners = cv2.convexHull(np.rint(pose.points[list(skeleton.torso)]).astype(np.int32))
                 cv2.fillConvexPoly(region.view(np.uint8), corners, 1)
         elif pose.box:
-            (left, top), (right, bottom) = np.cumsum(np.reshape(pose.box, (2, 2)), axis=0).clip(0).astype(int)
+            (left, top), (right, bottom) = corners_of(pose.box).clip(0).astype(int)
             region[top:bottom, left:right] |= ~own[top:bottom, left:right]
     return region

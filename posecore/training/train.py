@@ -9,10 +9,9 @@ from ..cluster import connect
 from ..data.files import naming_errors
 from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
-from ..data.photos import find_photos
+from ..data.photos import find_backgrounds
 from ..data.skeleton import Skeleton, load_skeleton
 from ..detect.training import fit_detector
-from ..errors import PoseError
 from ..features.skin import bundled_skin_table
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
@@ -71,12 +70,6 @@ def train(
     if keep:
         job = job.keeping(as_model(None if keep == "bundled" else keep), retrain)
     return _train(job.standing_on(base), progress)
-
-
-def find_backgrounds(folder: Path | str) -> list[Path]:
-    if not (photos := find_photos(folder)):
-        raise PoseError(f"{folder}: no photos found")
-    return photos
 
 
 def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | None = None) -> Model:
