@@ -120,7 +120,7 @@ def test_the_commands_do_what_their_page_says(run, tmp_path, capsys):
     keys = (key for key in json.loads(scores.stdout) if not key.startswith("loose_pcp_"))
     assert all(f"`{key}`" in page.read_text(encoding="utf-8") for key in keys)
     assert float(capsys.readouterr().out.splitlines()[-1].split()[0]) > 80
-    assert len(posecore.load_model(tmp_path / "drawn.posemodel").photo_hashes) == 20
+    assert posecore.load_model(tmp_path / "drawn.posemodel").settings["people"] == 20
 
 
 @pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])

@@ -140,6 +140,7 @@ def test_train_label_meanwhile_watch_cancel_train_again_and_estimate(user, shoot
     (name, people, score, settings), bundled = rows(user)
     assert (name, people, bundled[0]) == ("● model-1", "20", "○ bundled")
     assert score.endswith("% on 4 people") and settings.startswith("16 + 16 trees, depth 6")
+    assert "on the bundled model" in settings
 
     user.press("Shift+Del", "E")
     assert (
