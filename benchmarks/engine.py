@@ -202,6 +202,8 @@ def cut(bench: Bench) -> Result:
             for key, guess in (("uncut", whole), ("cut", found)):
                 tallies[name][key] += list((np.linalg.norm(guess - truth, axis=1) <= near)[in_view & is_limb])
             tallies[name]["placed anyway"] += list(~np.isnan(found[beyond, 0]))
+            at_the_edge = np.minimum(np.abs(truth[:, 1] - top), np.abs(truth[:, 1] - bottom)) < near / 2
+            tallies[name]["placed, of those 0.1 beyond"] += list(~np.isnan(found[beyond & ~at_the_edge, 0]))
     return {
         name: {key: round(100 * float(np.mean(hits)), 1) for key, hits in tally.items()}
         for name, tally in tallies.items()
