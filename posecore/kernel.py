@@ -5,6 +5,7 @@ from typing import Any
 import numba
 
 from .kernel_cache import cache_folder
+from .kernel_loading import stored
 
 
 def kernel(function: Any) -> Any:
@@ -12,7 +13,7 @@ def kernel(function: Any) -> Any:
     # numba reads the setting while decorating. Restoring it leaves the caller's own kernels alone.
     before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        return stored(numba.njit(nogil=True, error_model="numpy")(function))
     finally:
         numba.config.CACHE_DIR = before  # type: ignore[attr-defined]
 

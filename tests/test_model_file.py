@@ -13,7 +13,9 @@ import posecore
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory, demo_labels):
     path = tmp_path_factory.mktemp("model") / "tiny.posemodel"
-    model = posecore.train(posecore.read_labels(demo_labels), "quick", base="none", trees=8, depth=4, views=24)
+    model = posecore.train(
+        posecore.read_labels(demo_labels), "quick", base="none", trees=8, depth=4, views=24
+    )
     posecore.save_model(model, path)
     return path, model
 
