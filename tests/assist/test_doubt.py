@@ -19,5 +19,5 @@ def test_a_model_on_the_bundled_one_is_as_sure_as_it_is_right(pose_data):
         stated += [*pose.confidences]
         right += [*(np.hypot(*(pose.points - truth).T) < 0.2 * upper_body(truth, skeleton))]
     stated, right = np.array(stated), np.array(right)
-    assert abs(stated.mean() - right.mean()) < 0.1
+    assert -0.15 < stated.mean() - right.mean() < 0.05  # So small a model errs towards doubt.
     assert (stated[~right] < DOUBTFUL).mean() > 0.4

@@ -222,7 +222,8 @@ def test_joints_outside_the_photo_are_shown_inspected_and_accepted_as_outside(us
     assert "outside the photo" in user.window.inspector_panel.lead.text()
     user.press("Return")
     (label,) = user.session.document.store.get("cut.png").accepted
-    assert label.complete and label.outside[ankle] and not user.notice
+    # The window shows the viewer's left, and the store keeps the person's own.
+    assert label.complete and label.outside[demo.skeleton.mirror[ankle]] and not user.notice
 
 
 def test_the_everyone_tab_shows_the_figures_of_the_command(user, demo, scene):
