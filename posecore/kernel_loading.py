@@ -1,8 +1,8 @@
 """Loads compiled kernels without waking numba's compiler.
 
-Before it looks in its cache, numba imports all that it could compile, and SciPy with it. That slows every start
-and holds about 25 MB. Stored machine code needs only numba's allocator. The cache is private to numba, so a
-test guards this.
+Before it looks in its cache, numba imports all that it could compile, and SciPy with it. That slows every
+start and holds about 25 MB. Stored machine code needs only numba's allocator. The cache is private to numba,
+so a test guards this.
 """
 
 from contextlib import suppress
