@@ -11,7 +11,7 @@ from .data.pose import Pose, upright_turns
 from .data.sides import Facing, state_facing
 from .errors import PoseError
 from .features.stack import Bytes
-from .features.views import Coordinates, Pyramid, View
+from .features.views import Coordinates, Pyramid
 from .locating import locate, view_around
 from .model import Model
 from .model_file import as_model
@@ -75,7 +75,7 @@ class Estimator:
         """Read again at the size that the limbs measure, and a little to either side of it."""
         if rough.guess:  # The base has done that.
             return rough
-        tried = self.size_in(rough.view)
+        tried = self.model.size_in(rough.view)
         measured = body_size(rough.in_view, self.model.skeleton, self.model.proportions) or tried
         size = float(np.clip(measured, tried / SIZE_STEP, tried * SIZE_STEP))
         read = partial(self.read_near, pyramid, rough.points, turns=rough.view.turns, evidence=evidence)
@@ -120,7 +120,7 @@ class Estimator:
             pose = state_facing(pose, model.skeleton, Facing.BACK)
         poses = [pose] if score >= min_score and not outside.all() else []
         return Estimate(
-            model.skeleton, poses, layers, self.size_in(view), reading, has_base=model.has_base_maps
+            model.skeleton, poses, layers, model.size_in(view), reading, has_base=model.has_base_maps
         )
 
     def guess(self, pyramid: Pyramid, upper_body: float | None) -> Guess:
@@ -136,9 +136,6 @@ class Estimator:
         reading = self.read_closely(pyramid, self.read_near(pyramid, points, size, turns))
         return reading.as_guess(self.model, self.model.even_score)
 
-    def size_in(self, view: View) -> float:
-        return self.model.upper_body / view.zoom
-
     def _ask_base(self, pyramid: Pyramid, upper_body: float | None) -> Guess:
         """A bare network is its own base."""
         if not (base := self.model.base):
@@ -151,7 +148,7 @@ class Estimator:
         return base.adapter.apply(Estimator(base.model).guess_near(pyramid, points, size, turns))
 
     def _find(self, pyramid: Pyramid, upper_body: float | None) -> tuple[Reading, float]:
-        """The most prominent person, and the raw score at which such a reading is as likely as not right."""
+        """The most prominent person, and the presence at which such a reading is as likely as not right."""
         model = self.model
         if model.paper:
             sizes = pyramid_sizes(*pyramid.size) if upper_body is None else [upper_body]
@@ -163,7 +160,7 @@ class Estimator:
         if guess.score < MIN_SCORE and model.layers:  # The layers may know people whom the base doesn't.
             own, even_score = locate(model, pyramid, upper_body)
             if (score := own.confidences(even_score)[0]) >= MIN_SCORE:
-                where = (own.points, self.size_in(own.view), own.view.turns)
+                where = (own.points, model.size_in(own.view), own.view.turns)
                 guess = replace(self._ask_base_near(pyramid, *where), score=score)
         return self._read_guess(pyramid, guess, upper_body), model.even_score
 

@@ -164,7 +164,7 @@ class Search:
     def read(self, proposal: _Proposal, evidence: Evidence | None = None) -> Person:
         points, size, detection, turns = proposal
         reading = self.judge.read_near(self.pyramid, points, size, turns, evidence or self._joint(detection))
-        model, size, is_seen = self.judge.model, self.judge.size_in(reading.view), ~reading.outside
+        model, size, is_seen = self.judge.model, self.judge.model.size_in(reading.view), ~reading.outside
         detection, detected = self._detection_of(reading)
         if reading.guess:
             own = float(logit(reading.guess.score, 1e-6))
@@ -228,7 +228,7 @@ class Search:
         return float((apart < _ON_A_LIMB * max(person.upper_body, other.upper_body)).mean())
 
     def _box(self, reading: Reading, reader: Estimator) -> Corners:
-        box = person_boxes(reading.points, reader.model.skeleton, reader.size_in(reading.view))
+        box = person_boxes(reading.points, reader.model.skeleton, reader.model.size_in(reading.view))
         return box.clip(0, self.pyramid.size)
 
     def _joint(self, detection: Detection | None) -> Evidence | None:

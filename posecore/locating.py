@@ -27,7 +27,7 @@ _MARGIN = 0.9
 
 
 def locate(model: Model, pyramid: Pyramid, upper_body: float | None) -> tuple[Reading, float]:
-    """A first reading of the person, and the raw score at which it is as likely as not right."""
+    """A first reading of the person, and the presence at which it is as likely as not right."""
     even_score = model.even_score
     if upper_body is None:
         read = partial(_search, model, pyramid, sizes_to_search(*pyramid.size))
@@ -57,7 +57,7 @@ def _search(model: Model, pyramid: Pyramid, sizes: list[float], turns: int) -> R
     """Layer 1 proposes a pose at each size, and the whole pipeline decides between the best."""
 
     def merit(reading: Reading) -> float:
-        return reading.score + _PROMINENCE_WEIGHT * prominence(model.upper_body / reading.view.zoom)
+        return reading.score + _PROMINENCE_WEIGHT * prominence(model.size_in(reading.view))
 
     sightings = sight(model, pyramid, sizes, turns)
     views = [view_around(model, pyramid, seen.points, seen.upper_body, turns) for seen in sightings]

@@ -11,6 +11,7 @@ from .bases.network import Network
 from .data.skeleton import Skeleton
 from .detect.detector import Detector
 from .errors import PoseError
+from .features.views import View
 from .layers.limbs import LimbScorer
 from .layers.map_layer import MapLayer
 from .layers.offsets import OffsetRegressor
@@ -49,7 +50,7 @@ class Model:
     photo_hashes: frozenset[str]
     """The photos that it and its base learnt from."""
     even_score: float = USUAL_EVEN_SCORE
-    """The raw score at which a pose is as likely as not to be a person's."""
+    """The `Reading.presence` at which a pose is as likely as not to be a person's."""
     paper: Forests | None = None
     """In a model of the paper's preset. That has no layers, and its `mixture` is a single structure."""
     base: Base | None = None
@@ -77,6 +78,10 @@ class Model:
     def has_base_maps(self) -> bool:
         """The first of an estimate's layers is then a base's, or the network's."""
         return bool(self.base or self.network)
+
+    def size_in(self, view: View) -> float:
+        """The upper body, in the photo's pixels, that the forests look for in this view."""
+        return self.upper_body / view.zoom
 
     def choosing(self, unary: str | None = None, structure: str | None = None) -> "Model":
         """The same model, estimating with another of the paper's unaries or structures."""

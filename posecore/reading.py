@@ -95,7 +95,7 @@ class Reading:
             self.points,
             confidences,
             self.outside,
-            model.upper_body / self.view.zoom,
+            model.size_in(self.view),
             score,
             maps=self.view.as_maps(as_bytes(self.grids[-1][..., : len(model.skeleton)])),
             from_behind=self.from_behind,

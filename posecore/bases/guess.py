@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..data.skeleton import Skeleton
 from ..features.stack import CELL, GRID, lanes_for
 from ..features.views import Coordinates, View
-from ..layers.map_layer import NEVER, PRIOR
+from ..layers.map_layer import PRIOR, starting_scores
 from ..results import Maps
 
 _NARROWEST, _WIDEST = 0.15, 0.6
@@ -79,6 +79,8 @@ class Guess:
 
 def base_grid(guess: Guess | None, view: View, joints: int) -> NDArray[np.float32]:
     """Log odds at the view's grid points, like a layer's. With no guess, the layers are on their own."""
-    grid = np.full((*view.grid_shape, lanes_for(joints)), NEVER, np.float32)
-    grid[..., :joints] = PRIOR + (guess.rises(view) if guess else 0)
+    rows, columns = view.grid_shape
+    grid = starting_scores(rows * columns, joints, lanes_for(joints), None).reshape(rows, columns, -1)
+    if guess:
+        grid[..., :joints] += guess.rises(view)
     return grid

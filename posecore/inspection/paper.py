@@ -52,7 +52,7 @@ class PaperInspection(Opened):
         if (values := self.values_at(point)) is None:
             return None
         joint = int(values[layer].argmax()) if joint is None else joint
-        place, radius = np.asarray(point, float), NEAR * self.model.upper_body / self.reading.view.zoom
+        place, radius = np.asarray(point, float), NEAR * self.model.size_in(self.reading.view)
         votes = self.reading.votes(layer, joint, _ALL)
         is_near = np.linalg.norm(votes.targets - place, axis=1) <= radius
         return Cast({joint: Votes(*(part[is_near] for part in votes))}, place, radius)
