@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import PoseError
+from .errors import PoseError, needs_extra
 from .parallel import one_core
 from .tasks import Task, Workers
 
@@ -45,7 +45,7 @@ def _client(address: str) -> "Client":
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError as error:
-        raise PoseError("A scheduler needs the extra: pip install 'pose-studio[cluster]'") from error
+        raise PoseError(needs_extra("A scheduler", "cluster")) from error
     try:
         host, port = get_address_host_port(address)
     except (ValueError, NotImplementedError):

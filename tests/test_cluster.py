@@ -167,5 +167,5 @@ def test_only_a_scheduler_needs_the_extra(photos, closed_address, monkeypatch):
     for name in ("dask", "distributed"):
         monkeypatch.setitem(sys.modules, name, None)
     assert predict(photos / "figure_01.jpg").photos[0].poses
-    with pytest.raises(PoseError, match=r"pose-studio\[cluster\]"):
+    with pytest.raises(PoseError, match=r'pip install "\.\[cluster\]"'):
         predict(photos, scheduler=closed_address)

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from ..data.pose import upright_turns
 from ..data.sides import flips, swap_order
 from ..data.skeleton import load_skeleton
-from ..errors import PoseError
+from ..errors import PoseError, needs_extra
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
 from ..odds import sigmoid
 from ..parallel import parallel_map
 from .guess import Guess
-from .shelf import INSTALL
 
 SKELETON = load_skeleton("coco")
 _INPUT_TYPES = {
@@ -77,7 +76,7 @@ class Network:
         try:
             import onnxruntime
         except ImportError as error:
-            raise PoseError(f"{self.name} is a network, which needs the onnx extra: {INSTALL}") from error
+            raise PoseError(needs_extra(f"The network {self.name}", "onnx")) from error
         options = onnxruntime.SessionOptions()
         # Our own threads run a crop each, which is faster than sharing one out.
         options.intra_op_num_threads, options.log_severity_level = 1, 4

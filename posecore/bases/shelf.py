@@ -5,9 +5,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from ..data.files import write_atomically
-from ..errors import PoseError
+from ..errors import PoseError, needs_extra
 
-INSTALL = "pip install 'pose-studio[onnx]'"
 REPOSITORY, FILE = "Xenova/movenet-singlepose-thunder", "onnx/model.onnx"
 TERMS = (
     f"MoveNet Thunder is Google's pretrained network: 25 MB, Apache-2.0, from huggingface.co/{REPOSITORY}."
@@ -34,7 +33,7 @@ def fetch_movenet() -> Path:
     try:
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     except ImportError as error:
-        raise PoseError(f"Fetching MoveNet needs the onnx extra: {INSTALL}") from error
+        raise PoseError(needs_extra("Fetching MoveNet", "onnx")) from error
     try:
         # Offline, this fails at once, where the download would retry for long.
         get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE), token=False)

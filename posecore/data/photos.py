@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from ..errors import PoseError
+from ..errors import PoseError, needs_extra
 from .colours import apply_profile, to_rgb
 
 HEIC_SUFFIXES = (".heic", ".heif")
@@ -175,7 +175,7 @@ def _opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
         raise PoseError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         if path.suffix.lower() in HEIC_SUFFIXES and not _heic_decoder():
-            raise PoseError(f"{path}: HEIC photos need the extra: pip install 'pose-studio[heic]'") from error
+            raise PoseError(needs_extra(f"{path}: a HEIC photo", "heic")) from error
         raise PoseError(f"{path}: not a JPEG, PNG, WebP, TIFF, BMP or HEIC photo") from error
     except Exception as error:  # Decoders raise a dozen kinds of error on a broken file.
         cause = getattr(error, "strerror", None) or f"the photo is damaged ({' '.join(str(error).split())})"

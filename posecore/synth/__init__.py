@@ -6,7 +6,7 @@ Future".
 
 from importlib.util import find_spec
 
-from ..errors import PoseError
+from ..errors import PoseError, needs_extra
 
 
 class Unusable(PoseError):
@@ -17,7 +17,7 @@ def missing_extra() -> str | None:
     """What to install before synthesis can run, if anything."""
     if find_spec("igl") and find_spec("patchmatch"):
         return None
-    return "Synthesis needs the extra: pip install 'pose-studio[synth]'"
+    return needs_extra("Synthesis", "synth")
 
 
 def require_extra() -> None:

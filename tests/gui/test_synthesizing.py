@@ -171,4 +171,4 @@ def test_without_the_extra_the_dock_says_what_to_install(user, photos, monkeypat
     user.open(photos)
     user.press("Ctrl+G")
     text = user.window.synthesizing.dock.widget().findChild(QLabel)
-    assert text.isVisible() and "pip install 'pose-studio[synth]'" in text.text()
+    assert text.isVisible() and 'pip install ".[synth]"' in text.text()
