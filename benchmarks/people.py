@@ -26,7 +26,7 @@ from posecore.detect.boxes import corners_of, overlaps
 from posecore.detect.detector import Detector
 from posecore.detect.training import DetectorSettings, fit_logistic, train_detector
 from posecore.evaluation.precision import BOX, precision_curves
-from posecore.everyone import Search, find_everyone
+from posecore.everyone import PeopleSearch, find_everyone
 from posecore.model import Model
 from posecore.parallel import parallel_map
 
@@ -144,7 +144,7 @@ def judged(model: Model, photo: LabelledPhoto) -> list[tuple[np.ndarray, bool]]:
     """Each person found: their cues, and whether they are somebody's first match."""
     boxes = np.reshape([corners_of(pose.box) for pose in photo.poses], (-1, 2, 2))
     is_free, rows = np.ones(len(boxes)), []
-    for person in Search(posecore.Estimator(model), posecore.load_photo(photo.path)).people():
+    for person in PeopleSearch(posecore.Estimator(model), posecore.load_photo(photo.path)).people():
         shared = overlaps(person.box[None], boxes)[0][0] * is_free
         if is_right := bool(shared.max(initial=0) >= 0.5):
             is_free[shared.argmax()] = 0

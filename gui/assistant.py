@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from posecore.assist.people import can_find_everyone
 from posecore.assist.suggestions import NO_SHARED_JOINTS, poses_in
 from posecore.data.edits import with_others, with_suggestions
 from posecore.data.labels import LabelledPhoto, Status
@@ -191,7 +190,7 @@ class Assistant(QObject):
         self._is_wanted = self._is_requested = False
         photo, picture = editor.photo, session.pictures.current
         goes_on = False
-        if session.display.everyone and model and can_find_everyone(model) and picture:
+        if session.display.everyone and model and model.can_find_everyone and picture:
             goes_on = True
             self.engine.find_others(picture, first)
         self.crowd.show([first], goes_on)

@@ -1,5 +1,6 @@
 """From a photo to a pose and its maps: the one function behind the window, the commands and scripts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,17 @@ def checked_pyramid(photo: Bytes) -> Pyramid:
     return Pyramid(np.ascontiguousarray(photo))
 
 
+def _averaged(readings: list[Reading], size: float) -> Reading:
+    """The reading that the others agree with most, so its maps explain it. Joints that agree are averaged."""
+    points = np.array([reading.points for reading in readings])
+    agreement = np.exp(-np.square((points[:, None] - points) / (_AGREEMENT * size)).sum(axis=-1) / 2)
+    outside = np.array([reading.outside for reading in readings])
+    agreement = np.where(outside[:, None] | outside, outside[:, None] & outside, agreement)
+    central = int(agreement.sum(axis=(1, 2)).argmax())
+    weights = agreement[central, ..., None]
+    return replace(readings[central], points=(points * weights).sum(axis=0) / weights.sum(axis=0))
+
+
 class Estimator:
     """Safe to call from several threads at once."""
 
@@ -65,30 +77,21 @@ class Estimator:
     ) -> Reading:
         """Read the person who lies among `points`, any number of them, with an upper body near `size`."""
         if self.model.has_base_maps:
-            return self._read_guess(
-                pyramid, self._ask_base_near(pyramid, points, size, turns), None, evidence
-            )
+            guess = self._ask_base(lambda base: base.guess_near(pyramid, points, size, turns))
+            return self._read_guess(pyramid, guess, None, evidence)
         view = view_around(self.model, pyramid, points, size, turns)
         return read_view(self.model, pyramid, view, None, evidence)
 
     def read_closely(self, pyramid: Pyramid, rough: Reading, evidence: Evidence | None = None) -> Reading:
         """Read again at the size that the limbs measure, and a little to either side of it."""
-        if rough.guess:  # The base has done that.
+        if rough.guess:  # A base has already read at several sizes.
             return rough
         tried = self.model.size_in(rough.view)
         measured = body_size(rough.in_view, self.model.skeleton, self.model.proportions) or tried
         size = float(np.clip(measured, tried / SIZE_STEP, tried * SIZE_STEP))
         read = partial(self.read_near, pyramid, rough.points, turns=rough.view.turns, evidence=evidence)
         readings = [read(size * _FINAL_SIZES[0]), *parallel_map(read, [size * f for f in _FINAL_SIZES[1:]])]
-        points = np.array([reading.points for reading in readings])
-        agreement = np.exp(-np.square((points[:, None] - points) / (_AGREEMENT * size)).sum(axis=-1) / 2)
-        outside = np.array([reading.outside for reading in readings])
-        agreement = np.where(outside[:, None] | outside, outside[:, None] & outside, agreement)
-        # The maps shown are those of the reading that the others agree with most, so they led to this pose.
-        central = int(agreement.sum(axis=(1, 2)).argmax())
-        weights = agreement[central, ..., None]
-        mean = (points * weights).sum(axis=0) / weights.sum(axis=0)
-        return replace(readings[central], points=mean)
+        return _averaged(readings, size)
 
     def read_over(self, pyramid: Pyramid, deepest: Reading) -> Reading:
         """This model's reading of the person whom its deepest base has read."""
@@ -107,6 +110,7 @@ class Estimator:
         even_score: float | None = None,
         min_score: float | None = None,
     ) -> Estimate:
+        """A reading as users see it: a pose if it is sure enough, confidences, and maps on the photo."""
         model, view = self.model, reading.view
         score, confidences = reading.confidences(model.even_score if even_score is None else even_score)
         if min_score is None:
@@ -131,21 +135,16 @@ class Estimator:
         return reading.as_guess(self.model, even_score)
 
     def guess_near(self, pyramid: Pyramid, points: Coordinates, size: float, turns: int) -> Guess:
+        """The same, of the person who lies among `points`."""
         if self.model.network:
             return self.model.network.guess_near(pyramid, points, size, turns)
         reading = self.read_closely(pyramid, self.read_near(pyramid, points, size, turns))
         return reading.as_guess(self.model, self.model.even_score)
 
-    def _ask_base(self, pyramid: Pyramid, upper_body: float | None) -> Guess:
-        """A bare network is its own base."""
-        if not (base := self.model.base):
-            return self.guess(pyramid, upper_body)
-        return base.adapter.apply(Estimator(base.model).guess(pyramid, upper_body))
-
-    def _ask_base_near(self, pyramid: Pyramid, points: Coordinates, size: float, turns: int) -> Guess:
-        if not (base := self.model.base):
-            return self.guess_near(pyramid, points, size, turns)
-        return base.adapter.apply(Estimator(base.model).guess_near(pyramid, points, size, turns))
+    def _ask_base(self, ask: Callable[["Estimator"], Guess]) -> Guess:
+        """The base's answer, in this model's skeleton. A bare network is its own base."""
+        base = self.model.base
+        return base.adapter.apply(ask(Estimator(base.model))) if base else ask(self)
 
     def _find(self, pyramid: Pyramid, upper_body: float | None) -> tuple[Reading, float]:
         """The most prominent person, and the presence at which such a reading is as likely as not right."""
@@ -156,12 +155,12 @@ class Estimator:
         if not model.has_base_maps:
             best, even_score = locate(model, pyramid, upper_body)
             return best if upper_body else self.read_closely(pyramid, best), even_score
-        guess = self._ask_base(pyramid, upper_body)
+        guess = self._ask_base(lambda base: base.guess(pyramid, upper_body))
         if guess.score < MIN_SCORE and model.layers:  # The layers may know people whom the base doesn't.
             own, even_score = locate(model, pyramid, upper_body)
             if (score := own.confidences(even_score)[0]) >= MIN_SCORE:
                 where = (own.points, model.size_in(own.view), own.view.turns)
-                guess = replace(self._ask_base_near(pyramid, *where), score=score)
+                guess = replace(self._ask_base(lambda base: base.guess_near(pyramid, *where)), score=score)
         return self._read_guess(pyramid, guess, upper_body), model.even_score
 
     def _read_guess(

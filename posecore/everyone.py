@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .data.pose import Box
 from .detect.boxes import Corners, box_of, corners_of, overlaps, person_boxes, suppress
@@ -27,7 +26,7 @@ MIN_FIRST_SCORE, MIN_FURTHER_SCORE = 0.5, 0.2
 MOST_PROPOSALS = 120
 FOREST_WEIGHTS = (0.92, -1.6, 0.4, 1.5, -0.8, -1.8, -0.1)
 NETWORK_WEIGHTS = (0.76, -1.1, 1.4, 1.05, -1.1, 0.0, -0.8)
-"""Of a person's `cues`, and the constant: from logistic fits (see docs/people.md)."""
+"""Of a person's `Cues`, and the constant: from logistic fits (see docs/people.md)."""
 _FIRST_BATCH, _BATCH = 12, 8
 """Detections are read in batches for as long as each batch finds somebody new."""
 _SIGHTINGS = 4
@@ -55,31 +54,53 @@ class _Proposal(NamedTuple):
     turns: int = 0
 
 
+class Cues(NamedTuple):
+    """What a person's score is a logistic function of."""
+
+    pose: float
+    """The pose's own evidence."""
+    outside: float
+    """The share of its joints that are outside the photo."""
+    detection: float
+    log_size: float
+    """Of the person, relative to the photo."""
+    box_covered: float = 0
+    joints_taken: float = 0
+    """The share of the box, and of the joints, that a surer person has."""
+
+
 @dataclass(frozen=True, eq=False)
 class Person:
     reading: Reading
     upper_body: float
     box: Corners
     detection: Detection | None
-    cues: NDArray[np.float64]
-    """The pose's own evidence, the share of its joints outside the photo, the detection's score, and the log
-    of the person's size in the photo. Then the share of its box, and of its joints, that a surer one has."""
+    cues: Cues
+
+    def sharing(self, box: float, joints: float) -> "Person":
+        return replace(self, cues=self.cues._replace(box_covered=box, joints_taken=joints))
 
 
 def check_for_everyone(model: Model) -> None:
-    if model.paper:
+    if not model.can_find_everyone:
         raise PoseError("A model of the paper preset reads one person a photo, and can't find everyone.")
 
 
 def find_everyone(
-    estimator: Estimator, photo: Bytes, upper_body: float | None = None, min_score: float | None = None
+    estimator: Estimator,
+    photo: Bytes,
+    upper_body: float | None = None,
+    min_score: float | None = None,
+    *,
+    prominent: Estimate | None = None,
 ) -> list[Estimate]:
     """An estimate for each person in an RGB photo, the surest first. Each has one pose, with a box.
 
     upper_body: only people of about this size, in pixels, are looked for.
     min_score: in place of both MIN_FIRST_SCORE and MIN_FURTHER_SCORE.
+    prominent: the photo's one-person estimate, if the caller has made it. That can save making it again.
     """
-    search = Search(estimator, photo)
+    search = PeopleSearch(estimator, photo)
     if upper_body is not None:
         checked_size(upper_body, *search.pyramid.size)
     first, floor = (MIN_FIRST_SCORE, MIN_FURTHER_SCORE) if min_score is None else (min_score, min_score)
@@ -87,7 +108,7 @@ def find_everyone(
     surest = search.chance(people[0]) if people else 0
     if surest < MIN_FIRST_SCORE:
         # The search for one person also tries the photo turned, and asks the layers that stand on a base.
-        alone = estimator.estimate(photo, upper_body, min_score=0)
+        alone = prominent or estimator.estimate(photo, upper_body)
         score = _ALONE * (alone.poses[0].score or 0) if alone.poses else 0
         if score >= MIN_FIRST_SCORE and alone.reading:
             return [search.reported(alone.reading, score)] if score >= first else []
@@ -99,7 +120,7 @@ def find_everyone(
 
 def estimate_in_box(estimator: Estimator, photo: Bytes, box: Box) -> Estimate:
     """The pose of the person whom `box` was drawn around, however doubtful."""
-    search = Search(estimator, photo)
+    search = PeopleSearch(estimator, photo)
     corners = np.sort(corners_of(box), axis=0).clip(0, search.pyramid.size)
     width, height = sides = corners[1] - corners[0]
     if not (sides >= _SMALLEST_BOX).all():
@@ -133,7 +154,7 @@ def _inner(box: Corners, size: float) -> Coordinates:
     )
 
 
-class Search:
+class PeopleSearch:
     """Of one photo. As with one person, it is the deepest base that judges who is there."""
 
     def __init__(self, estimator: Estimator, photo: Bytes) -> None:
@@ -172,9 +193,7 @@ class Search:
             own = (reading.presence - model.even_score) * is_seen.mean()
         box = self._box(reading, self.judge)
         prominence = np.log(3 * max(*np.ptp(box, axis=0), 1) / np.sqrt(np.prod(self.pyramid.size)))
-        return Person(
-            reading, size, box, detection, np.array([own, 1 - is_seen.mean(), detected, prominence, 0, 0])
-        )
+        return Person(reading, size, box, detection, Cues(own, 1 - is_seen.mean(), detected, prominence))
 
     def read_closely(self, person: Person, evidence: Evidence | None = None) -> Person:
         reading = self.judge.read_closely(
@@ -191,18 +210,14 @@ class Search:
     def distinct(self, people: list[Person]) -> list[Person]:
         """Without doubles, and with what each shares with those before it among its cues."""
         kept: list[Person] = []
-        alone = [
-            replace(person, cues=np.r_[person.cues[:-2], 0, 0])
-            for person in people
-            if not person.reading.outside.all()
-        ]
+        alone = [person.sharing(0, 0) for person in people if not person.reading.outside.all()]
         for person in sorted(alone, key=self.odds, reverse=True):
             shared, covered = overlaps(
                 person.box[None], np.reshape([other.box for other in kept], (-1, 2, 2))
             )
             taken = max((self._taken(person, kept[index]) for index in np.flatnonzero(covered[0])), default=0)
             if shared.max(initial=0) <= _SAME_BOX and taken <= _SAME_JOINTS:
-                kept.append(replace(person, cues=np.r_[person.cues[:-2], covered.max(initial=0), taken]))
+                kept.append(person.sharing(covered.max(initial=0), taken))
         return sorted(kept, key=self.odds, reverse=True)
 
     def estimate_of(self, person: Person) -> Estimate:

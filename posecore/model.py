@@ -66,6 +66,11 @@ class Model:
         return self.detector or (self.base.model.people_detector if self.base else None)
 
     @property
+    def can_find_everyone(self) -> bool:
+        """The paper's method assumes one person a photo."""
+        return not self.paper
+
+    @property
     def bases(self) -> int:
         return 1 + self.base.model.bases if self.base else 0
 

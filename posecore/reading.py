@@ -32,6 +32,8 @@ LIMB_PAIRS = 48
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """All that the pipeline made of one person in one view."""
+
     view: View
     grids: list[Grid]
     """The base's, if there is one, and then each layer's."""

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from posecore.assist.people import can_find_everyone
 from posecore.assist.suggestions import NO_SHARED_JOINTS, poses_in
 from posecore.data.edits import with_suggestion
 from posecore.data.pose import Box
@@ -26,7 +25,7 @@ class Boxing(QObject):
     @property
     def is_possible(self) -> bool:
         model = self._engine.model
-        return self._session.pictures.current is not None and (model is None or can_find_everyone(model))
+        return self._session.pictures.current is not None and (model is None or model.can_find_everyone)
 
     def toggle(self) -> None:
         if editor := self._session.editor:

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from posecore.assist.people import SAME_BOX, can_find_everyone, estimate_for, shared_box
+from posecore.assist.people import SAME_BOX, estimate_for, shared_box
 from posecore.data.pose import Box, bounding_box
 from posecore.results import Estimate
 
@@ -67,7 +67,7 @@ class Crowd(QObject):
             return own
         # A few clicked joints don't say how large their person is.
         has_size = pose.box or (pose.complete and pose.labelled.any())
-        can_read = model and can_find_everyone(model) and self._session.display.needs_estimate
+        can_read = model and model.can_find_everyone and self._session.display.needs_estimate
         if not (has_size and can_read and picture and picture.is_complete):
             return first
         box = bounding_box(pose, editor.skeleton, picture.size)

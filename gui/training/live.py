@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from posecore.assist.people import can_find_everyone, in_box
+from posecore.assist.people import in_box
 from posecore.data.pose import Box, bounding_box
 from posecore.results import Estimate
 
@@ -28,7 +28,7 @@ def best_guess(model: "Model", picture: Picture, box: Box | None) -> Estimate:
     """A pose however unsure the model is."""
     from posecore.estimator import Estimator
 
-    if box and can_find_everyone(model):
+    if box and model.can_find_everyone:
         return in_box(Estimator(model), picture.levels[0], box)
     return Estimator(model).estimate(picture.levels[0], min_score=0)
 
@@ -72,9 +72,6 @@ class LiveMaps(QObject):
             self._asked = None
             self._assistant.show_live()
         self._request()
-
-    def stop(self) -> None:
-        self._worker.stop()
 
     def _follow_photo(self) -> None:
         if self._assistant.live_model is None:

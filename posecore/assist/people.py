@@ -15,7 +15,6 @@ from ..results import Estimate
 
 if TYPE_CHECKING:
     from ..estimator import Estimator
-    from ..model import Model
 
 SAME_BOX = 0.5
 """Of the union of two boxes."""
@@ -29,10 +28,6 @@ def weighed(estimate: Estimate) -> Estimate:
 
     best = [replace(pose, confidences=weighed_confidences(estimate, pose)) for pose in estimate.poses[:1]]
     return replace(estimate, poses=best + estimate.poses[1:])
-
-
-def can_find_everyone(model: "Model") -> bool:
-    return not model.paper
 
 
 def prominent(estimator: "Estimator", photo: Pixels) -> Estimate:
@@ -52,7 +47,7 @@ def everyone_with(estimator: "Estimator", photo: Pixels, first: Estimate) -> lis
     """
     from ..everyone import find_everyone
 
-    found = find_everyone(estimator, photo) if can_find_everyone(estimator.model) else []
+    found = find_everyone(estimator, photo, prominent=first) if estimator.model.can_find_everyone else []
     poses = [pose for estimate in (first, *found) for pose in estimate.poses]
     others = [weighed(each) for each in found if each.poses and not is_speck(each.poses[0], poses)]
     if not (others and first.poses):

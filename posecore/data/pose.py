@@ -138,12 +138,18 @@ def as_points(places: Places) -> Points:
     return np.stack([places.real, places.imag], axis=-1)
 
 
+def torso_ends(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
+    """From (..., joints, 2) to (..., 2, 2): the middle of the shoulders, then of the hips. NaN if missing."""
+    shape = (*points.shape[:-2], 2, 2)
+    if skeleton.torso is None:
+        return np.full(shape, np.nan)
+    return points[..., list(skeleton.torso), :].reshape(*shape, 2).sum(axis=-2) / 2
+
+
 def torso_axis(points: Points, skeleton: Skeleton) -> NDArray[np.float64]:
     """The vector from the middle of the hips to the middle of the shoulders; NaN if any is missing."""
-    if skeleton.torso is None:
-        return np.full(2, np.nan)
-    corners = points[list(skeleton.torso)]
-    return corners[:2].mean(0) - corners[2:].mean(0)
+    ends = torso_ends(points, skeleton)
+    return ends[..., 0, :] - ends[..., 1, :]
 
 
 def upper_body(points: Points, skeleton: Skeleton) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.pose import BOX_MARGIN, Box, as_box
+from ..data.pose import BOX_MARGIN, Box, as_box, torso_axis
 from ..data.skeleton import Skeleton
 
 Corners = NDArray[np.float64]
@@ -48,18 +48,7 @@ def suppress(
 def person_boxes(points: NDArray[np.float64], skeleton: Skeleton, size: float) -> Corners:
     """Around poses, (..., joints, 2), whose upper body is `size`. Each needs a labelled joint."""
     if skeleton.torso and "nose" in skeleton.joints and "head_top" not in skeleton.joints:
-        torso = torso_ends(points, skeleton)
-        crown = points[..., skeleton.joints.index("nose"), :] + _FOREHEAD * (
-            torso[..., 0, :] - torso[..., 1, :]
-        )
+        crown = points[..., skeleton.joints.index("nose"), :] + _FOREHEAD * torso_axis(points, skeleton)
         points = np.concatenate([points, crown[..., None, :]], axis=-2)
     margin = BOX_MARGIN * size
     return np.stack([np.fmin.reduce(points, axis=-2) - margin, np.fmax.reduce(points, axis=-2) + margin], -2)
-
-
-def torso_ends(points: NDArray[np.float64], skeleton: Skeleton) -> NDArray[np.float64]:
-    """(..., 2, 2): the middle of the shoulders, then of the hips. NaN if the skeleton has no torso."""
-    shape = (*points.shape[:-2], 2, 2)
-    if skeleton.torso is None:
-        return np.full(shape, np.nan)
-    return points[..., list(skeleton.torso), :].reshape(*shape, 2).mean(axis=-2)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.pose import torso_ends
 from ..data.skeleton import Skeleton
 from ..structure.geometry import as_descriptors
-from .boxes import person_boxes, torso_ends
+from .boxes import person_boxes
 from .hog import UPPER_BODY
 from .matching import LARGEST_ROOT, PART, Indices
 

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.pose import torso_ends
 from ..features.stack import Bytes
-from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
+from ..features.views import QUARTER_TURNS, Coordinates, Pyramid, rotation
 from ..training.augment import bounds, random_colours
 from ..training.people import Person, TrainingSet
-from .boxes import overlaps, person_boxes, torso_ends
+from .boxes import overlaps, person_boxes
 from .components import Components
 from .detector import Detector, regressors
 from .hog import MARGIN, UPPER_BODY, Level, level_of
@@ -55,8 +56,7 @@ def example_at(level: Level, filters: Filters, matches: Matches, row: int) -> Ex
 
 def random_matrix(size: float, turns: int, rng: np.random.Generator) -> NDArray[np.float64]:
     """From a photo with an upper body of `size` to part cells: tilted, stretched and maybe mirrored."""
-    angle = np.radians(rng.normal(0, _TILT))
-    tilt = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    tilt = rotation(rng.normal(0, _TILT))
     stretch = np.exp(rng.normal(0, (0.09, 0.04))) * (1 - 2 * rng.integers(2), 1)
     return tilt * stretch @ QUARTER_TURNS[turns] * (UPPER_BODY / size)
 

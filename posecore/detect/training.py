@@ -16,6 +16,7 @@ from ..features.skin import bundled_skin_table
 from ..parallel import parallel_map, slices
 from ..progress import Progress, no_progress
 from ..simd import LANES
+from ..training.augment import draw_evenly
 from ..training.people import TrainingSet, gather
 from .components import PARTS, STARTS, Components, find_components
 from .detector import MEASURES, Detector
@@ -95,9 +96,8 @@ def fit_logistic(features: NDArray[np.float64], is_true: NDArray[np.bool_]) -> N
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         odds = (inputs * weights).sum(axis=1)
-        return (np.logaddexp(0, odds) - targets * odds).mean(), (inputs.T * (expit(odds) - targets)).mean(
-            axis=1
-        )
+        gradient = (inputs.T * (expit(odds) - targets)).mean(axis=1)
+        return (np.logaddexp(0, odds) - targets * odds).mean(), gradient
 
     return np.asarray(minimize(loss, np.zeros(inputs.shape[1]), jac=True).x)
 
@@ -134,8 +134,7 @@ class _Training:
 
     def _people(self, count: int) -> list[int]:
         """Everyone in turn, those in unusual poses more often."""
-        shares = np.cumsum(self.data.rarity**0.5)
-        return np.searchsorted(shares / shares[-1], (np.arange(count) + self.rng.random()) / count).tolist()
+        return draw_evenly(self.data.rarity**0.5, count, self.rng).tolist()
 
     def _each(self, draw: Callable[[int, np.random.Generator], Drawn], items: Sequence[int]) -> list[Drawn]:
         """On all cores, each item with a generator of its own."""

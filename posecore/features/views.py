@@ -14,6 +14,12 @@ Coordinates = NDArray[np.float64]
 QUARTER_TURNS = np.array([np.linalg.matrix_power([[0.0, -1.0], [1.0, 0.0]], turns) for turns in range(4)])
 
 
+def rotation(degrees: float) -> NDArray[np.float64]:
+    """Clockwise in a photo, like QUARTER_TURNS."""
+    angle = np.radians(degrees)
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     matrix: NDArray[np.float64]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..bases.guess import Guess
 from ..features.stack import CELL, Bytes
-from ..features.views import QUARTER_TURNS, Coordinates, Pyramid, View
+from ..features.views import QUARTER_TURNS, Coordinates, Pyramid, View, rotation
 from ..settings import Settings
 from .people import Person, TrainingSet
 from .screening import Poses
@@ -68,8 +68,7 @@ def random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
 
 
 def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64]:
-    angle = np.radians(rng.normal(0, 36 if rng.random() < 0.1 else 12))
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    turn = rotation(rng.normal(0, 36 if rng.random() < 0.1 else 12))
     stretch = np.eye(2) + rng.normal(0, 0.05, (2, 2))
     return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
 
@@ -173,16 +172,18 @@ def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator
     )
 
 
+def draw_evenly(weights: NDArray[np.float64], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Indices in proportion to `weights`. Unlike with independent draws, each gets its share to within one."""
+    shares = np.cumsum(weights)
+    return np.searchsorted(shares / shares[-1], (np.arange(count) + rng.random()) / count)
+
+
 def draw_examples(
     data: TrainingSet, count: int, share_of_nobody: float, settings: Settings, rng: np.random.Generator
 ) -> list[Example]:
     """People in turn, those in unusual poses more often, and then the views of nobody."""
-    view_size = settings.upper_body
     empty = round(count * share_of_nobody)
     order = rng.permutation(len(data.people))
-    shares = np.cumsum(data.rarity[order] ** settings.rare_poses)
-    marks = (np.arange(count - empty) + rng.random()) / (count - empty)
-    chosen = order[np.searchsorted(shares / shares[-1], marks)]
-    return [view_of_person(data, data.people[index], settings, rng) for index in chosen] + [
-        view_of_nobody(data, view_size, rng) for _ in range(empty)
-    ]
+    chosen = order[draw_evenly(data.rarity[order] ** settings.rare_poses, count - empty, rng)]
+    people = [view_of_person(data, data.people[index], settings, rng) for index in chosen]
+    return people + [view_of_nobody(data, settings.upper_body, rng) for _ in range(empty)]

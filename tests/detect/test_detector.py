@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import posecore
-from posecore.data.pose import upper_body
-from posecore.detect.boxes import corners_of, overlaps, torso_ends
+from posecore.data.pose import torso_ends, upper_body
+from posecore.detect.boxes import corners_of, overlaps
 from posecore.detect.components import find_components
 from posecore.detect.detector import sizes_to_detect
 from posecore.detect.storage import detector_arrays
