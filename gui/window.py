@@ -19,6 +19,7 @@ from .commands.opening import Opening
 from .evaluation.commands import Evaluating
 from .inspector.commands import add_inspector_dock
 from .inspector.state import Inspector
+from .jobs.worker import stop_jobs
 from .panels.bars import HintBar, Notice, ViewBar
 from .panels.browser import Browser
 from .panels.curtain import Curtain
@@ -141,21 +142,9 @@ class Window(QMainWindow):
             return
         QSettings().setValue("geometry", self.saveGeometry())
         self._remember_docks()
-        session = self.session
-        for job in (
-            self.training,
-            self.assisting,
-            self.inspector,
-            self.evaluating,
-            self.checking,
-            self.synthesizing,
-            self.curtain,
-            self.assistant.engine,
-            session.pictures,
-            session.saver,
-            self.browser.grid.thumbnails,
-        ):
-            job.stop()
+        self.assisting.stop()
+        self.assistant.engine.stop()
+        stop_jobs(self)
 
     def _build_centre(self) -> None:
         self.notice = Notice()

@@ -63,7 +63,7 @@ class Assisting:
         self._window.assistant.suggest_next(self.order.next)
 
     def stop(self) -> None:
-        for job in (self.following, self.order, self.suggesting):
+        for job in (self.order, self.suggesting):
             job.stop()
 
     def _review(self) -> None:

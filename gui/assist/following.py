@@ -49,9 +49,6 @@ class Following(QObject):
     def busy(self) -> bool:
         return self._worker.busy
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _pin(self, pose: Pose, joint: int, point: Point) -> Pose | None:
         resolver = self._resolver_for(pose) if self._session.display.follow_drags else None
         may_turn = self._editor is not None and not self._editor.observer

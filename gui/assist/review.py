@@ -15,6 +15,7 @@ from posecore.data.sides import view_order
 from ..canvas.figures import Stroke, paint_doubts, paint_pose
 from ..document import photo_edits
 from ..jobs.thumbnails import Thumbnail, Thumbnails
+from ..jobs.worker import stop_jobs
 from ..panels.widgets import column, configured, label, plain_tip, row
 from ..session import Session
 from ..theme import icon
@@ -122,7 +123,7 @@ class Review(QDialog):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.resize(parent.size() - QSize(40, 40))
-        self.finished.connect(self.thumbnails.stop)
+        self.finished.connect(lambda: stop_jobs(self))
         self._turn_to(0)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -116,7 +116,6 @@ class Suggesting(QObject):
 
     def stop(self) -> None:
         self._timer.stop()
-        self._worker.stop()
 
     def _is_wanted(self, name: str) -> bool:
         document = self._session.document

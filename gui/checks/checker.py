@@ -36,12 +36,12 @@ class Checker(QObject):
     def start(self) -> None:
         if (document := self.session.document) and not self.busy:
             prepare = partial(_task, document, self._assistant.engine.model_path)
-            self.background.run(prepare, self._end, partial(self._end, None))
+            self.background.start(prepare, self._end, partial(self._end, None))
             self.problem = ""
             self.changed.emit()
 
     def cancel(self) -> None:
-        self.background.cancel()
+        self.background.abandon()
         self.changed.emit()
 
     def name_of(self, path: Path) -> str:
@@ -77,7 +77,7 @@ class Checker(QObject):
             self.session.said.emit(f"{title}: done. Ctrl+Z takes it back")
 
     def _forget(self) -> None:
-        self.background.cancel()
+        self.background.abandon()
         self._end(None)
 
     def _end(self, report: "Report | None", problem: str = "") -> None:

@@ -39,9 +39,6 @@ class Checking:
         # Queued, to come after the window has restored its layout.
         window.session.opened.connect(self._hide_if_idle, Qt.ConnectionType.QueuedConnection)
 
-    def stop(self) -> None:
-        self.checker.background.stop()
-
     def _start(self) -> None:
         self.dock.show()
         self.dock.raise_()

@@ -34,10 +34,6 @@ class Evaluating:
         # Queued, to come after the window has restored its layout.
         window.session.opened.connect(self._hide_if_empty, Qt.ConnectionType.QueuedConnection)
 
-    def stop(self) -> None:
-        self.evaluator.stop()
-        self.panel.gallery.thumbnails.stop()
-
     def _start(self) -> None:
         self.dock.show()
         self.dock.raise_()

@@ -1,15 +1,14 @@
 """Scores the model in use on the open folder's labels, while labelling goes on."""
 
 from functools import partial
-from threading import Event
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from posecore.data.pose import Pose
-from posecore.errors import PoseError
 from posecore.evaluation import Evaluation, PeopleEvaluation, evaluate, evaluate_people
 from posecore.evaluation.mistakes import Mistake
+from posecore.progress import Progress
 
 from ..assistant import Assistant
 from ..document.document import Document
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 class Evaluator(QObject):
     changed = Signal()
-    progressed = Signal(int, int)
 
     def __init__(self, session: Session, assistant: Assistant) -> None:
         super().__init__(session)
@@ -32,15 +30,15 @@ class Evaluator(QObject):
         self._results: dict[bool, tuple[Evaluation | PeopleEvaluation | None, str]] = {}
         self.problem = ""
         self.is_running = False
-        self._cancelled: Event | None = None
-        self._worker = Worker(self)
+        """Also while it waits for the model to load."""
+        self.worker = Worker(self)
         session.opened.connect(self._forget)
         assistant.engine.model_changed.connect(self._run)
         assistant.engine.failed.connect(self._give_up_waiting)
 
     @property
     def busy(self) -> bool:
-        return self.is_running or self._worker.busy
+        return self.is_running
 
     @property
     def result(self) -> Evaluation | PeopleEvaluation | None:
@@ -59,20 +57,14 @@ class Evaluator(QObject):
 
     def start(self) -> None:
         self.is_running, self.problem = True, ""
-        self.progressed.emit(0, 0)
         self.changed.emit()
         self._assistant.engine.warm_up()
         self._run()
 
     def cancel(self) -> None:
-        if self._cancelled:
-            self._cancelled.set()
-        self.is_running, self._cancelled = False, None
+        self.worker.abandon()
+        self.is_running = False
         self.changed.emit()
-
-    def stop(self) -> None:
-        self.cancel()
-        self._worker.stop()
 
     def open(self, mistake: Mistake) -> None:
         """Go to the photo, and draw the pose that was scored beside its label."""
@@ -90,31 +82,23 @@ class Evaluator(QObject):
         self.cancel()
 
     def _give_up_waiting(self) -> None:
-        if self.is_running and self._cancelled is None:
+        if self.is_running and not self.worker.busy:
             self.cancel()
 
     def _run(self) -> None:
         engine, document = self._assistant.engine, self._session.document
-        if self.is_running and self._cancelled is None and engine.model and document:
-            self._cancelled = cancelled = Event()
-            job = partial(self._evaluate, document, engine.model, self.of_everyone, cancelled)
-            end = partial(self._end, cancelled, engine.title)
-            self._worker.run(job, end, partial(end, None))
+        if self.is_running and not self.worker.busy and engine.model and document:
+            end = partial(self._end, engine.title)
+            job = partial(_evaluate, document, engine.model, self.of_everyone)
+            self.worker.run_with_progress(job, end, partial(end, None))
 
-    def _evaluate(
-        self, document: Document, model: "Model", of_everyone: bool, cancelled: Event
-    ) -> Evaluation | PeopleEvaluation:
-        def report(_: str, done: int, total: int) -> None:
-            if cancelled.is_set():
-                raise PoseError("Cancelled")
-            self.progressed.emit(done, total)
+    def _end(self, name: str, result: Evaluation | PeopleEvaluation | None, problem: str = "") -> None:
+        self._results[self.of_everyone], self.problem = (result, name), problem
+        self.cancel()
 
-        score = evaluate_people if of_everyone else evaluate
-        return score(document.labels(suggestions=False), model, progress=report)
 
-    def _end(
-        self, cancelled: Event, name: str, result: Evaluation | PeopleEvaluation | None, problem: str = ""
-    ) -> None:
-        if not cancelled.is_set():
-            self._results[self.of_everyone], self.problem = (result, name), problem
-            self.cancel()
+def _evaluate(
+    document: Document, model: "Model", of_everyone: bool, progress: Progress
+) -> Evaluation | PeopleEvaluation:
+    score = evaluate_people if of_everyone else evaluate
+    return score(document.labels(suggestions=False), model, progress=progress)

@@ -48,14 +48,14 @@ class EvaluationPanel(QWidget):
         layout.setContentsMargins(8, 0, 8, 4)
         self.setLayout(layout)
         evaluator.changed.connect(self._refresh)
-        evaluator.progressed.connect(self._show_progress)
+        evaluator.worker.progressed.connect(self._show_progress)
         self._refresh()
 
     def _follow_tab(self, index: int) -> None:
         self._evaluator.choose(self._pages.widget(index) is self.precision)
         self._refresh()
 
-    def _show_progress(self, done: int, total: int) -> None:
+    def _show_progress(self, _: str, done: int, total: int) -> None:
         self._progress.setRange(0, total)
         self._progress.setValue(done)
 

@@ -201,9 +201,6 @@ class Inspector(QObject):
     def escape(self) -> None:
         self._unlisted_joint = self.point = self.why = self.cast = self._asked = None
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _follow(self) -> None:
         session = self._session
         if session.editor and session.editor.joint is not None:

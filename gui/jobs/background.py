@@ -1,72 +1,77 @@
-"""One task at a time in a process of its own, at low priority, which can be ended at once."""
+"""One task at a time in a process of its own, which can be ended at once."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QTimer
 
 from posecore.training.messages import Compiling, Failed, Finished, Progressed
 from posecore.training.process import BackgroundProcess
 from posecore.training.tasks import Task
 
-from .worker import Worker
+from .worker import OnFailure, Worker
+
+POLL_MS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class _Run:
-    done: Callable[[Any], object]
-    failed: Callable[[str], object]
+class Background(Worker):
+    """Its thread prepares a task, and a process runs it. `abandon` ends both."""
 
-
-class Background(QObject):
-    progressed = Signal(str, int, int)
-    _told = Signal(object, object)
-
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, is_blocked: Callable[[], bool] = lambda: False) -> None:
+        """The process's messages wait while `is_blocked`."""
         super().__init__(parent)
         self.process: BackgroundProcess | None = None
-        self._run: _Run | None = None
-        self._worker = Worker(self)
-        self._told.connect(self._hear, Qt.ConnectionType.QueuedConnection)
+        self._is_blocked = is_blocked
+        self._messages: deque[object] = deque()
+        self._receive: Callable[[object], None]
+        self._poll = QTimer(self, interval=POLL_MS)
+        self._poll.timeout.connect(self._pass_on_messages)
 
     @property
     def busy(self) -> bool:
-        return self._run is not None
+        return super().busy or self.process is not None
 
-    def run(
-        self, prepare: Callable[[], Task], done: Callable[[Any], object], failed: Callable[[str], object]
-    ) -> None:
-        """`prepare` makes the task on a thread. A task under way is cancelled."""
-        self.cancel()
-        self._run = run = _Run(done, failed)
-        self._worker.run(prepare, partial(self._launch, run), lambda cause: self._hear(run, Failed(cause)))
+    def start(self, prepare: Callable[[], Task], done: Callable[[Any], object], failed: OnFailure) -> None:
+        """Make a task and run it, in place of the one under way."""
+        self.abandon()
+        self.run(prepare, partial(self.launch, receive=partial(self._dispatch, done, failed)), failed)
 
-    def cancel(self) -> None:
+    def launch(self, task: Task, receive: Callable[[object], None]) -> None:
+        """Run a task that is ready. `receive` gets each of its messages, on the UI thread."""
+        self.abandon()
+        self._receive = receive
+        self.process = BackgroundProcess(task, self._messages.append)
+        self._poll.start()
+
+    def abandon(self) -> None:
+        super().abandon()
         if self.process:
             self.process.cancel()
-        self._run = self.process = None
+        self._forget_process()
 
-    def stop(self) -> None:
-        self.cancel()
-        self._worker.stop()
+    def _forget_process(self) -> None:
+        self._poll.stop()
+        self.process, self._messages = (
+            None,
+            deque(),
+        )  # A new queue: an ended process may still write to its own.
 
-    def _launch(self, run: _Run, task: Task) -> None:
-        if run is self._run:
-            self.process = BackgroundProcess(task, partial(self._told.emit, run))
+    def _pass_on_messages(self) -> None:
+        while self._messages and not self._is_blocked():
+            message = self._messages.popleft()
+            if isinstance(message, Finished | Failed):
+                self._forget_process()
+            self._receive(message)
 
-    def _hear(self, run: _Run, message: object) -> None:
-        if run is not self._run:
-            return
+    def _dispatch(self, done: Callable[[Any], object], failed: OnFailure, message: object) -> None:
         match message:
             case Progressed(stage, steps, total):
                 self.progressed.emit(stage, steps, total)
             case Compiling():
                 self.progressed.emit("Compiling for this processor", 0, 0)
             case Finished(result):
-                self._run = self.process = None
-                run.done(result)
+                done(result)
             case Failed(cause):
-                self._run = self.process = None
-                run.failed(cause)
+                failed(cause)

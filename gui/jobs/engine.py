@@ -148,8 +148,6 @@ class Engine(QObject):
         self._compiler.blockSignals(True)
         self._compiler.kill()
         self._compiler.waitForFinished()
-        self._worker.stop()
-        self._searcher.stop()
 
     def _report(self, stage: str, done: int = 0, total: int = 0) -> None:
         self.stage = stage

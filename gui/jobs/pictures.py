@@ -44,9 +44,6 @@ class Pictures(QObject):
         """Decode afresh from now on, since the files may have changed."""
         self._previews.clear()
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _decode_next(self) -> None:
         if self._worker.busy:
             return

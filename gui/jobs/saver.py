@@ -30,9 +30,6 @@ class Saver(QObject):
             self._worker.run(self._document.save, self._saved, self._failed)
         self.changed.emit()
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _saved(self, _: None) -> None:
         if self.is_failing:
             self.is_failing = False

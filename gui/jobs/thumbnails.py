@@ -66,9 +66,6 @@ class Thumbnails(QObject):
         self._kept.clear()
         self._bytes = 0
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _keep(self, key: tuple[Path, int], thumbnail: Thumbnail) -> None:
         self._kept[key] = thumbnail
         self._bytes += _cost(thumbnail)

@@ -12,6 +12,7 @@ from posecore.data.skeleton import Skeleton
 
 from ..canvas.figures import Stroke, paint_pose, paint_tag
 from ..jobs.thumbnails import Thumbnails
+from ..jobs.worker import stop_jobs
 from .widgets import column, configured, label, row
 
 PREVIEW_SIDE = 640
@@ -50,7 +51,7 @@ class ConflictDialog(QDialog):
         self.setLayout(
             column(heading, advice, middle, row(self.take_all, keep_all, None, buttons), margin=16, spacing=8)
         )
-        self.finished.connect(self._comparison.thumbnails.stop)
+        self.finished.connect(lambda: stop_jobs(self))
         self.resize(900, 560)
 
     def taken(self) -> list[str]:

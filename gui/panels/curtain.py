@@ -1,17 +1,15 @@
 """Runs a job that the labels must not change under, and covers the window while it lasts."""
 
 from collections.abc import Callable
-from threading import Event
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QWidget
 
-from posecore.errors import PoseError
 from posecore.progress import Progress
 
-from ..jobs.worker import Worker
+from ..jobs.worker import CANCELLED, Worker
 from .widgets import column, configured, label, row
 
 Result = TypeVar("Result")
@@ -26,22 +24,21 @@ class Curtain(QWidget):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._worker = Worker(self)
-        self._cancelled = Event()
-        self._progress = ("", 0, 0)
+        self._worker.progressed.connect(self._show_progress)
         self._focus: QWidget | None = None
         self._after: Callable[[], object] | None = None
         self._title, self._stage = label(look="heading"), label(look="quiet")
         self._bar = QProgressBar(textVisible=False)
         self._cancel = configured(QPushButton("Cancel"), focusPolicy=Qt.FocusPolicy.NoFocus)
-        self._cancel.clicked.connect(self._cancelled.set)
+        self._cancel.clicked.connect(self._worker.cancel)
         self._card = configured(QFrame(), frameShape=QFrame.Shape.StyledPanel, autoFillBackground=True)
         self._card.setFixedWidth(380)
         self._card.setLayout(
             column(self._title, self._stage, self._bar, row(None, self._cancel), margin=18, spacing=10)
         )
         self.setLayout(column(None, row(None, self._card, None), None))
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._show_progress)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._show_card)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         # A picture stands in for the views, which must not read labels that the job is changing.
@@ -63,8 +60,8 @@ class Curtain(QWidget):
     ) -> None:
         if self.busy:
             return
-        self._cancelled.clear()
-        self._progress, self._focus = ("", 0, 0), self.window().focusWidget()
+        self._show_progress("", 0, 0)
+        self._focus = self.window().focusWidget()
         self._title.setText(title)
         self._cancel.setVisible(cancellable)
         self._card.hide()
@@ -80,21 +77,18 @@ class Curtain(QWidget):
             self._lift()
             done(result)
 
-        self._worker.run(lambda: job(self._report), succeed, self._fail)
+        self._worker.run_with_progress(job, succeed, self._fail)
 
     def cancel_then(self, after: Callable[[], object]) -> None:
         """Cancel the job if it allows that, and call `after` once it has ended."""
-        self._cancelled.set()
+        self._worker.cancel()
         self._after = after
-
-    def stop(self) -> None:
-        self._worker.stop()
 
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent):
             return super().event(event)
         if event.key() == Qt.Key.Key_Escape and self._cancel.isVisible():
-            self._cancelled.set()
+            self._worker.cancel()
         event.accept()  # Also keeps the window's shortcuts from firing.
         return True
 
@@ -111,19 +105,14 @@ class Curtain(QWidget):
                 painter.setOpacity(0.35)
                 painter.fillRect(self.rect(), Qt.GlobalColor.black)
 
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self._cancelled.is_set():
-            raise PoseError("Cancelled")
-        self._progress = stage, done, total
-
-    def _show_progress(self) -> None:
-        stage, done, total = self._progress
+    def _show_progress(self, stage: str, done: int, total: int) -> None:
         self._stage.setText(stage)
         self._bar.setRange(0, total)
         self._bar.setValue(done)
-        if not self._card.isVisible():
-            self._card.show()
-            self.update()
+
+    def _show_card(self) -> None:
+        self._card.show()
+        self.update()
 
     def _lift(self) -> None:
         self._timer.stop()
@@ -137,5 +126,5 @@ class Curtain(QWidget):
 
     def _fail(self, message: str) -> None:
         self._lift()
-        if not self._cancelled.is_set():
+        if message != CANCELLED:
             self.failed.emit(message)

@@ -52,9 +52,6 @@ class Clips(QObject):
     def clear(self) -> None:
         self._use({}, None)
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _use(self, poses: dict[Path, PoseBank], bank: PoseBank | None) -> None:
         self.poses, self.bank = poses, bank if poses else None
         QSettings().setValue("clips", json.dumps(list(map(str, poses))))

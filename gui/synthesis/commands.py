@@ -41,10 +41,6 @@ class Synthesizing:
         # Queued, to come after the window has restored its layout.
         window.session.opened.connect(self._hide_if_idle, Qt.ConnectionType.QueuedConnection)
 
-    def stop(self) -> None:
-        if self.panel:
-            self.panel.stop()
-
     def _open(self) -> None:
         self.dock.show()
         self.dock.raise_()

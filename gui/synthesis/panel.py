@@ -51,10 +51,6 @@ class SynthesisPanel(QWidget):
     def busy(self) -> bool:
         return self.studio.busy or self.writer.busy
 
-    def stop(self) -> None:
-        self.writer.stop()
-        self.studio.stop()
-
     def showEvent(self, event: QShowEvent) -> None:
         self._turn_page()
 

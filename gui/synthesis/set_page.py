@@ -33,7 +33,7 @@ class SetPage(QWidget):
         self.backgrounds = configured(QLineEdit(), placeholderText="Each person's own")
         self.out = QLineEdit()
         self.write = text_button(
-            "Write", lambda: writer.cancel() if writer.busy else self._start(), "primary"
+            "Write", lambda: writer.worker.cancel() if writer.busy else self._start(), "primary"
         )
         self._progress = configured(QProgressBar(), textVisible=False)
         self.outcome = label(wrap=True)
@@ -58,7 +58,7 @@ class SetPage(QWidget):
         layout.setStretch(1, 3)
         self.setLayout(layout)
         writer.changed.connect(self._refresh)
-        writer.progressed.connect(self._show_progress)
+        writer.worker.progressed.connect(self._show_progress)
         session.opened.connect(self._suggest_folder)
         self._suggest_folder()
         self._refresh()
@@ -93,7 +93,7 @@ class SetPage(QWidget):
             backgrounds=self._typed(self.backgrounds) if self.backgrounds.text().strip() else None,
         )
 
-    def _show_progress(self, done: int, total: int) -> None:
+    def _show_progress(self, _: str, done: int, total: int) -> None:
         self._progress.setRange(0, total)
         self._progress.setValue(done)
 

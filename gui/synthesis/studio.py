@@ -67,10 +67,6 @@ class Studio(QObject):
         self._is_shown, self._shows_samples = is_shown, with_samples
         self._follow()
 
-    def stop(self) -> None:
-        self._worker.stop()
-        self.clips.stop()
-
     def dial(self, **values: Any) -> None:
         self.dials = self.dials._replace(**values)
         self._work()

@@ -1,32 +1,30 @@
 """Writes a synthetic set from the open folder's labels, while labelling goes on."""
 
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from posecore.data.labels import counted
-from posecore.errors import PoseError
+from posecore.progress import Progress
 from posecore.synth.run import Synthesis, synthesize
 
-from ..jobs.worker import Worker
+from ..jobs.worker import CANCELLED, Worker
 from ..session import Session
 
 
 class Writer(QObject):
     changed = Signal()
-    progressed = Signal(int, int)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._worker, self._cancelled = session, Worker(self), Event()
+        self._session, self.worker = session, Worker(self)
         self.result: Synthesis | None = None
         self.outcome = ""
 
     @property
     def busy(self) -> bool:
-        return self._worker.busy
+        return self.worker.busy
 
     def start(self, out: Path, count: int, **options: Any) -> None:
         document = self._session.document
@@ -37,11 +35,6 @@ class Writer(QObject):
             )
             return
 
-        def report(_: str, done: int, total: int) -> None:
-            if self._cancelled.is_set():
-                raise PoseError("Cancelled. Nothing was written.")
-            self.progressed.emit(done, total)
-
         def done(result: Synthesis) -> None:
             written = (
                 f"{counted(len(result.photos), 'photo')} of {counted(result.people, 'person', 'people')}"
@@ -49,21 +42,14 @@ class Writer(QObject):
             self._session.said.emit(summary := f"Wrote {written} to {out}")
             self._end(result, "\n".join([summary, *result.notes]))
 
-        self._cancelled.clear()
-        self._worker.run(
-            lambda: synthesize(document.labels(suggestions=False), out, count, progress=report, **options),
-            done,
-            lambda problem: self._end(None, problem),
-        )
-        self.progressed.emit(0, 0)
+        def job(progress: Progress) -> Synthesis:
+            return synthesize(document.labels(suggestions=False), out, count, progress=progress, **options)
+
+        def failed(problem: str) -> None:
+            self._end(None, "Cancelled. Nothing was written." if problem == CANCELLED else problem)
+
+        self.worker.run_with_progress(job, done, failed)
         self._end(None, "")
-
-    def cancel(self) -> None:
-        self._cancelled.set()
-
-    def stop(self) -> None:
-        self.cancel()
-        self._worker.stop()
 
     def _end(self, result: Synthesis | None, outcome: str) -> None:
         self.result, self.outcome = result, outcome

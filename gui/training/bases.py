@@ -32,11 +32,8 @@ class MoveNet(QObject):
             return True
         if agrees := prompts.confirm(parent, "Fetch MoveNet", f"{TERMS} No photo is sent.", "Download"):
             self._session.said.emit("Fetching MoveNet…")
-            self._fetching.run(lambda: fetch_network, done, failed)
+            self._fetching.start(lambda: fetch_network, done, failed)
         return agrees
-
-    def stop(self) -> None:
-        self._fetching.stop()
 
 
 class BaseChoice(QComboBox):

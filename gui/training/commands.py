@@ -90,11 +90,6 @@ class Training:
         # Queued, to come after the window has restored its layout.
         self._session.opened.connect(self._show_if_needed, Qt.ConnectionType.QueuedConnection)
 
-    def stop(self) -> None:
-        for job in (self.learner, self.movenet, self.trainer, self.comparison, self._models):
-            if job:
-                job.stop()
-
     def _show_if_needed(self) -> None:
         is_needed = self._models.can_resume or self.trainer.is_training
         self.dock.setVisible(bool(self._session.document and is_needed))

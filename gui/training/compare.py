@@ -110,10 +110,6 @@ class Comparison(QDialog):
         self.show()
         self._refresh()
 
-    def stop(self) -> None:
-        self.hide()
-        self._worker.stop()
-
     def hideEvent(self, _: QHideEvent) -> None:
         self._load.cache_clear()
 

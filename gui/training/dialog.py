@@ -29,6 +29,7 @@ from posecore.training.recipe import LIMITS, PAPER_LIMITS, Recipe
 from posecore.training.shelf import model_name
 from posecore.training.timing import in_words
 
+from ..jobs.worker import Worker
 from ..panels import prompts
 from ..panels.widgets import column, configured, label, plain_tip, row
 from ..session import Session
@@ -78,7 +79,7 @@ class TrainDialog(QDialog):
         self._window = parent
         self._session, self._trainer, self._models = session, trainer, models
         self._planner: Planner | None = None
-        self._request: Request | None = None
+        self._worker = Worker(self)
         self.sources = configured(QListWidget(), accessibleName="Labels", fixedHeight=76, minimumWidth=440)
         self.sources.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.sources.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -269,7 +270,8 @@ class TrainDialog(QDialog):
 
     def _replan(self) -> None:
         if self._planner:
-            self._request = request = self._read_fields()
+            self._worker.abandon()
+            request = self._read_fields()
             self.base.overrule(
                 "None" if self._is_paper else "That of the kept layers" if request.retrain else ""
             )
@@ -277,15 +279,13 @@ class TrainDialog(QDialog):
                 self._show(request, None, "Fetching MoveNet…")
                 return
             self._show(request, None, "Reading the labels…")
-            self._trainer.prepare(
+            self._worker.run(
                 partial(self._planner.plan, request),
                 partial(self._show, request),
                 partial(self._show, request, None),
             )
 
     def _show(self, request: Request, plan: Plan | None, text: str = "") -> None:
-        if request is not self._request:
-            return
         if plan:
             people, seconds = (
                 counted(plan.forecast.people, "labelled person", "labelled people"),
@@ -299,7 +299,8 @@ class TrainDialog(QDialog):
         self.train.setEnabled(plan is not None)
 
     def _finish(self, is_accepted: int) -> None:
-        plan, self.plan, self._planner, self._request = self.plan, None, None, None
+        self._worker.abandon()
+        plan, self.plan, self._planner = self.plan, None, None
         if is_accepted and plan:
             self._trainer.start(plan)
 

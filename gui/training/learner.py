@@ -35,7 +35,7 @@ class Learner(QObject):
         session.edited.connect(self._start_if_due)
         session.moved.connect(self._follow_photo)
         engine.model_changed.connect(self._follow_model)
-        trainer.started.connect(self.background.cancel)
+        trainer.started.connect(self.background.abandon)
 
     @property
     def is_on(self) -> bool:
@@ -43,12 +43,9 @@ class Learner(QObject):
 
     def toggle(self) -> None:
         QSettings().setValue(SETTING, not self.is_on)
-        self.background.cancel()
+        self.background.abandon()
         self._labelled_then = 0
         self._start_if_due()
-
-    def stop(self) -> None:
-        self.background.stop()
 
     @property
     def _labelled(self) -> int:
@@ -62,7 +59,7 @@ class Learner(QObject):
         if document and shelf and is_due and not (self.background.busy or self._trainer.is_training):
             self._labelled_then, self._rival = self._labelled, self._models.in_use
             prepare = partial(_task, document, self._winner or self._rival, shelf.learnt)
-            self.background.run(prepare, partial(self._end, shelf.learnt), self._say)
+            self.background.start(prepare, partial(self._end, shelf.learnt), self._say)
 
     def _end(self, out: Path, verdict: tuple[str, bool]) -> None:
         summary, has_won = verdict
@@ -87,10 +84,10 @@ class Learner(QObject):
         """A verdict holds only against the model that it was reached on."""
         if self._models.in_use != self._rival:
             self._winner = None
-            self.background.cancel()
+            self.background.abandon()
 
     def _follow_folder(self) -> None:
-        self.background.cancel()
+        self.background.abandon()
         self._winner, self._labelled_then = None, self._labelled
 
 

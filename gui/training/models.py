@@ -75,9 +75,6 @@ class Models(QObject):
         if self.shelf and self.is_loaded:
             self._worker.run(partial(_list, self.shelf, self.in_use), self._listed, self._session.report)
 
-    def stop(self) -> None:
-        self._worker.stop()
-
     def _use(self, path: Path | None) -> None:
         self._requested = path
         self._engine.use_model(path)

@@ -1,27 +1,23 @@
 """The training under way: its process, its progress, and what becomes of its model."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QSettings, Signal
 
 from posecore.training.messages import Compiling, Failed, Finished, Growth, Progressed
-from posecore.training.process import BackgroundProcess
 from posecore.training.tasks import train_and_describe
 from posecore.training.timing import Countdown
 
 from ..assistant import Assistant
 from ..display import View
-from ..jobs.worker import Worker
+from ..jobs.background import Background
 from ..session import Session
 from .live import LiveMaps
 from .models import Models, remember_choice
 from .request import Plan, Planner
-
-RETRY_MS = 100
 
 
 def usual_pace() -> float:
@@ -33,51 +29,36 @@ class Trainer(QObject):
     started = Signal()
     changed = Signal()
     grown = Signal(Growth)
-    _told = Signal(object, object)
 
     def __init__(
         self, session: Session, assistant: Assistant, models: Models, is_blocked: Callable[[], bool]
     ) -> None:
         """is_blocked: whether a job is changing the labels, so that no view may read them."""
         super().__init__(session)
-        self.process: BackgroundProcess | None = None
+        self.background = Background(self, is_blocked)
         self.countdown: Countdown | None = None
         self.status = ""
         self.is_stopping = False
         self._session, self._engine, self._models = session, assistant.engine, models
         self._live = LiveMaps(session, assistant, models, is_blocked)
-        self._is_blocked = is_blocked
-        self._unheard: deque[tuple[Plan, object]] = deque()
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MS)
-        self._retry.timeout.connect(self._catch_up)
-        self._plan: Plan | None = None
-        self._out = Path()
         self._view_before: View | None = None
-        self._worker = Worker(self)
-        self._told.connect(self._queue, Qt.ConnectionType.QueuedConnection)
 
     @property
     def is_training(self) -> bool:
-        return self.process is not None
+        return self.background.process is not None
 
     def planner(self) -> Planner:
         assert self._session.document and self._models.shelf
         return Planner(self._session.document, self._models.shelf)
 
-    def prepare(
-        self, plan: Callable[[], Plan], done: Callable[[Plan], object], failed: Callable[[str], object]
-    ) -> None:
-        self._worker.run(plan, done, failed)
-
     def resume(self) -> None:
-        self.prepare(self.planner().resume, self.start, self._session.report)
+        self.background.run(self.planner().resume, self.start, self._session.report)
 
     def start(self, plan: Plan) -> None:
         if self.is_training:
             return
-        self._plan, self._out, self.is_stopping = plan, plan.shelf.new_path(), False
-        task = partial(train_and_describe, plan.job, self._out)
-        self.process = BackgroundProcess(task, partial(self._told.emit, plan))
+        out = plan.shelf.new_path()
+        self.background.launch(partial(train_and_describe, plan.job, out), partial(self._receive, plan, out))
         self.countdown = Countdown(plan.forecast, usual_pace())
         self._engine.warm_up()
         if not self._session.display.view.has_maps:
@@ -87,39 +68,22 @@ class Trainer(QObject):
         self.say("Starting")
 
     def stop_and_keep(self) -> None:
-        if self.process:
+        if process := self.background.process:
             self.is_stopping = True
-            self.process.stop_and_keep()
-            self.say("Stopping after these eight trees")
+            process.stop_and_keep()
+            self.say("Stopping after the trees under way")
 
     def cancel(self) -> None:
-        if self.process:
-            self.process.cancel()
+        if self.is_training:
+            self.background.abandon()
             self._end("Cancelled.")
-
-    def stop(self) -> None:
-        """The window is closing."""
-        self.cancel()
-        self._live.stop()
-        self._worker.stop()
 
     def say(self, status: str) -> None:
         self.status = status
         self.changed.emit()
 
-    def _queue(self, plan: Plan, message: object) -> None:
-        self._unheard.append((plan, message))
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        while self._unheard and not self._is_blocked():
-            self._hear(*self._unheard.popleft())
-        if self._unheard:
-            self._retry.start()
-
-    def _hear(self, plan: Plan, message: object) -> None:
-        if plan is not self._plan or self.countdown is None:
-            return  # From a training that was cancelled.
+    def _receive(self, plan: Plan, out: Path, message: object) -> None:
+        assert self.countdown
         match message:
             case Progressed(stage, done, total):
                 self.countdown.report(stage, done, total)
@@ -134,29 +98,31 @@ class Trainer(QObject):
             case Finished(validation):
                 if plan.job.scheduler is None:
                     QSettings().setValue("training_pace", self.countdown.pace)
-                self._adopt(plan.folder, validation)
-            case Failed(cause, lacked_memory):
-                cause += " Fewer views a round need less." * lacked_memory
-                self._end("Training failed.")
-                saved = " Resume goes on from its finished layers." if self._is_resumable(plan) else ""
-                self._session.report(
-                    f"Training failed: {cause}\nYour labels and models are as they were.{saved}"
-                )
+                self._adopt(plan.folder, out, validation)
+            case Failed():
+                self._fail(plan.folder, message)
 
-    def _is_resumable(self, plan: Plan) -> bool:
-        return self._models.can_resume and plan.folder == self._session.folder
+    def _fail(self, folder: Path, failure: Failed) -> None:
+        self._end("Training failed.")
+        text = f"Training failed: {failure.message}"
+        if failure.lacked_memory:
+            text += ' Lower "Views a round", under Advanced, to use less.'
+        text += "\nYour labels and models are unchanged."
+        if self._models.can_resume and folder == self._session.folder:
+            text += " Resume continues from the finished layers."
+        self._session.report(text)
 
-    def _adopt(self, folder: Path, validation: str) -> None:
+    def _adopt(self, folder: Path, model: Path, validation: str) -> None:
         if self._session.document and folder == self._session.folder:
-            self._end(f"Trained {self._out.stem}, now in use. {validation}".strip())
-            self._models.choose(self._out)
+            self._end(f"Trained {model.stem}, now in use. {validation}".strip())
+            self._models.choose(model)
         else:
             self._end("")
-            remember_choice(folder, self._out)
-            self._session.noticed.emit(f"Trained {self._out}. {validation}", False)
+            remember_choice(folder, model)
+            self._session.noticed.emit(f"Trained {model}. {validation}", False)
 
     def _end(self, status: str) -> None:
-        self.process = self.countdown = self._plan = None
+        self.countdown = None
         self.is_stopping = False
         self._live.show(None)
         display, view, self._view_before = self._session.display, self._view_before, None

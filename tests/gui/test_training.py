@@ -56,7 +56,7 @@ def start(user, dialog):
     QTest.mouseClick(dialog.train, LEFT)
     user.activate()
     assert user.window.training.trainer.is_training, dialog.summary.text()
-    return user.window.training.trainer.process.pid
+    return user.window.training.trainer.background.process.pid
 
 
 def click(user, name):
