@@ -13,6 +13,7 @@ from unittest.mock import patch
 import numba
 import numpy as np
 from engine import LSP_UPPER_BODY, Bench, Result, main
+from repulsion import leg_twins, repelled_unaries
 
 import posecore
 from posecore.data.labels import LabelledPhoto, LabelSet
@@ -23,7 +24,6 @@ from posecore.model import Model
 from posecore.parallel import parallel_map
 from posecore.simd import LANES
 from posecore.structure.problem import Problem
-from posecore.structure.repulsion import leg_twins, repelled_unaries
 
 ANGLES = np.pi * np.r_[np.arange(4) / 2, np.arange(8) / 4]
 SECTORS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]) * np.repeat([1.3, 4.0], [4, 8])[:, None]

@@ -110,4 +110,5 @@ def load_model(path: Path | str | None = None) -> Model:
 
 
 def as_model(model: Model | Path | str | None) -> Model:
-    return model if isinstance(model, Model) else load_model(model)
+    """Like None, the name "bundled" is the bundled model."""
+    return model if isinstance(model, Model) else load_model(None if model == "bundled" else model)

@@ -1,6 +1,7 @@
 """What training can be told, and the presets."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 _VIEWS_A_PERSON = 4
 _FEWEST_VIEWS = 100
@@ -127,4 +128,8 @@ PRESETS = {
 }
 """The boosted ones."""
 PAPER = "paper"
-PRESET_NAMES = (*PRESETS, PAPER)
+PresetName = Literal["quick", "balanced", "best", "paper"]
+PRESET_NAMES = get_args(PresetName)
+Retrained = Literal["layer2", "structure"]
+"""What is trained anew on kept layers."""
+RETRAINED = get_args(Retrained)

@@ -1,31 +1,19 @@
 """posecore train"""
 
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import PoseError
+from ..settings import PresetName, Retrained
 from .options import Scheduler
 from .terminal import progress_bars, say, say_all
 
 if TYPE_CHECKING:
     from ..model import Model
     from ..training.checkpoint import Checkpoint
-
-
-class Preset(StrEnum):
-    QUICK = "quick"
-    BALANCED = "balanced"
-    BEST = "best"
-    PAPER = "paper"
-
-
-class Retrained(StrEnum):
-    LAYER_2 = "layer2"
-    STRUCTURE = "structure"
 
 
 def _count(text: str) -> Any:
@@ -36,7 +24,7 @@ def train(
     labels: Annotated[list[Path], Argument(metavar="LABELS", help="Label files or labelled folders.")],
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     preset: Annotated[
-        Preset | None,
+        PresetName | None,
         Option(help="Trades training time for accuracy. By default balanced; paper is the published method."),
     ] = None,
     base: Annotated[
@@ -95,7 +83,7 @@ def train(
     from ..data.labels import HELD_OUT, counted
     from ..data.photos import find_backgrounds
     from ..data.skeleton import load_skeleton
-    from ..model_file import load_model
+    from ..model_file import as_model
     from ..outputs import check_file, check_not_inputs
     from ..training.checkpoint import checkpoint_for
     from ..training.job import Job
@@ -104,7 +92,7 @@ def train(
     from ..training.train import describe_validation, train_to_file
 
     options: dict[str, Any] = {
-        "preset": preset and preset.value,
+        "preset": preset,
         "seed": seed,
         "validation": validation,
         "layers": layers,
@@ -131,7 +119,6 @@ def train(
     empty_photos = find_backgrounds(backgrounds) if backgrounds else []
     photos = [photo for label_set in label_sets for photo in label_set.photos]
     sources = [source for label_set in label_sets for source in label_set.sources]
-    kept_file = Path(keep) if keep and keep != "bundled" else None
     models = [Path(name) for name in (keep, base) if name and name not in ("bundled", "none")]
     inputs = [*labels, *sources, *empty_photos, *(photo.path for photo in photos), *models]
     check_not_inputs([out, checkpoint], inputs)
@@ -148,7 +135,7 @@ def train(
             _check_same_base(interrupted.model, job.standing_on(base).base, checkpoint)
         job = replace(job, start=interrupted.model)
     elif keep:
-        job = job.keeping(load_model(kept_file), retrain or Retrained.LAYER_2)
+        job = job.keeping(as_model(keep), retrain or "layer2")
     if not interrupted:
         job = job.standing_on(base)
     expected = forecast(job)

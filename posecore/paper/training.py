@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -141,9 +141,7 @@ class _Layers:
             yield replace(earlier, by_unary=earlier.by_unary | new, unary=unaries[-1]), loss
 
 
-def train_paper(
-    job: Job, progress: Progress, observe: Callable[[Growth], bool] | None, workers: Workers
-) -> Model:
+def train_paper(job: Job, progress: Progress, workers: Workers) -> Model:
     """The model is the same whichever `workers` grow its trees."""
     start, settings, seed = job.start, job.recipe.paper_settings(), job.recipe.seed
     if start:
@@ -154,12 +152,6 @@ def train_paper(
     progress("Structure", 1, 1)
     kept = start.paper.by_unary if start and start.paper else {}
     forests = Forests(kept, mixture, unary=[TEMPLATES, *kept][-1])
-    record = {
-        "recipe": job.recipe.record(),
-        "people": len(data.people),
-        "kept_layers": start.settings.get("kept_layers", 0) if start else 0,
-        **asdict(settings),
-    }
     model = Model(
         skeleton=job.skeleton,
         upper_body=settings.upper_body,
@@ -169,7 +161,7 @@ def train_paper(
         mixture=single,
         limbs=None,
         offsets=None,
-        settings=record,
+        settings=job.record(len(data.people), settings),
         photo_hashes=data.photo_hashes,
         paper=forests,
     )
@@ -178,7 +170,9 @@ def train_paper(
         stage, earlier = f"Layer {number}", forests
         for group, (forests, loss) in enumerate(layers.grow(earlier, stage), 1):
             model = replace(model, paper=forests)
-            if observe and observe(Growth(stage, group * GROUP, loss, accuracy_so_far(model, held), model)):
+            if job.observe:
+                job.observe(Growth(stage, group * GROUP, loss, accuracy_so_far(model, held), model))
+            if job.wants_stop():
                 return validated(model, held, True, progress)
         if job.checkpoint and number < settings.layers:
             save_checkpoint(model, job.sources, job.checkpoint)

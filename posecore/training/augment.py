@@ -173,7 +173,7 @@ def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator
 
 
 def draw_evenly(weights: NDArray[np.float64], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Indices in proportion to `weights`. Unlike with independent draws, each gets its share to within one."""
+    """Indices in proportion to `weights`. Unlike in independent draws, each gets its share to within one."""
     shares = np.cumsum(weights)
     return np.searchsorted(shares / shares[-1], (np.arange(count) + rng.random()) / count)
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.photos import load_photo
-from ..parallel import parallel_map
+from ..parallel import map_with_progress
 from ..progress import Progress, no_progress
 
+STAGE = "Finding near-duplicates"
 ALIKE = 0.83
 """The likeness above which two photos are one shot. It is low, since a needless pairing costs little."""
 _SIDE = 48
@@ -31,14 +32,16 @@ def signature(path: Path) -> NDArray[np.float32]:
 
 
 def group_alike(paths: Sequence[Path], progress: Progress = no_progress) -> NDArray[np.int64]:
+    return group_signatures(np.array(map_with_progress(signature, paths, STAGE, progress)), no_progress)
+
+
+def group_signatures(signatures: NDArray[np.float32], progress: Progress) -> NDArray[np.int64]:
     """A number for each photo, shared by all that a chain of likenesses joins, as it does a long burst."""
-    groups = np.arange(len(paths))
-    signatures = np.empty((len(paths), 8 * 8 * 3 + 2 * 8**3), np.float32)
-    for start in range(0, len(paths), _BATCH):
-        end = min(start + _BATCH, len(paths))
-        signatures[start:end] = parallel_map(signature, paths[start:end])
+    groups = np.arange(len(signatures))
+    for start in range(0, len(groups), _BATCH):
+        end = min(start + _BATCH, len(groups))
         for is_alike in signatures[start:end] @ signatures[:end].T > ALIKE:
             if len(joined := np.unique(groups[:end][is_alike])) > 1:
                 groups[np.isin(groups, joined)] = joined[0]
-        progress("Finding near-duplicates", end, len(paths))
+        progress(STAGE, end, len(groups))
     return groups

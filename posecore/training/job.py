@@ -1,9 +1,10 @@
 """All that one training needs, and what it may take over from another model."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..data.labels import LabelSet
 from ..data.skeleton import Skeleton, load_skeleton
@@ -11,16 +12,19 @@ from ..errors import PoseError
 from ..model import MAX_BASES, Model
 from ..model_file import MAX_BYTES, as_model
 from ..paper.forests import forest_bytes
-from ..settings import Settings
+from ..settings import RETRAINED, PaperSettings, Settings
 from ..synth import require_extra
+from .messages import Growth
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
-
-RETRAINED = ("layer2", "structure")
 
 
 def shares_joints(one: Skeleton, other: Skeleton) -> bool:
     return any(other.find(name) is not None for name in one.joints)
+
+
+def _never() -> bool:
+    return False
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,10 @@ class Job:
     """The address of a dask scheduler. No model records it."""
     base: Model | None = None
     """What the model is to stand on. With `start`, that one's base stays."""
+    observe: Callable[[Growth], object] | None = None
+    """Told after every eight trees."""
+    wants_stop: Callable[[], bool] = _never
+    """Once this is true, training ends with what it has."""
 
     def __post_init__(self) -> None:
         if not self.label_sets:
@@ -102,12 +110,17 @@ class Job:
         settings = self.recipe.settings(people)
         return replace(settings, upper_body=self.start.upper_body) if self.start else settings
 
+    def record(self, people: int, settings: Settings | PaperSettings) -> dict[str, Any]:
+        """How a model was trained, as it keeps it."""
+        kept = self.start.settings.get("kept_layers", 0) if self.start else 0
+        return {"recipe": self.recipe.record(), "people": people, "kept_layers": kept, **asdict(settings)}
+
     def standing_on(self, base: Model | Path | str | None = None) -> "Job":
         """base: "none", "bundled", a model, its file or a network's. By default bundled, where it fits."""
         if base is None:
             fits = not (self.recipe.is_paper or self.start) and shares_joints(self.skeleton, load_skeleton())
             base = "bundled" if fits else "none"
-        return replace(self, base=None if base == "none" else as_model(None if base == "bundled" else base))
+        return replace(self, base=None if base == "none" else as_model(base))
 
     def keeping(self, model: Model, retrain: str = "layer2") -> "Job":
         """This job on `model`'s layer 1, or for the structure alone, on its layers."""

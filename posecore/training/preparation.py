@@ -7,7 +7,7 @@ from ..progress import Progress, no_progress
 from ..synth.lineage import hashes_of, held_out_photos, without_copies_of
 from .job import Job
 from .people import Person, TrainingSet, gather, read_people
-from .screening import labelled_photos, measured, without_unreadable
+from .screening import labelled_photos, measured
 from .split import hold_out
 from .synthetic import synthetic_sets
 
@@ -20,7 +20,7 @@ def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet
     job.photos()  # Too few are refused before any is read.
     labels, held = list(job.label_sets), list[LabelSet]()
     if share:
-        labels, held = hold_out(without_unreadable(labels, job.note, progress), share, learnt, progress)
+        labels, held = hold_out(labels, share, learnt, progress, job.note)
     tagged = held_out_photos(job.label_sets)
     with synthetic_sets(job, labels, view_size, progress) as made:
         labels, barred = without_copies_of([*labels, *made], tagged), hashes_of(tagged)

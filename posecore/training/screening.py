@@ -23,7 +23,7 @@ SMALLEST_UPPER_BODY = 8.0
 """Pixels. A smaller person has no detail to learn from."""
 _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
-_CHECKING = "Checking photos"
+CHECKING = "Checking photos"
 _ODD_LENGTH = 2.5
 """Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
 
@@ -91,7 +91,7 @@ def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Pro
     paths = dict.fromkeys(
         p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
     )
-    broken = paths.keys() - each_readable(decoded, list(paths), _CHECKING, progress, note)
+    broken = paths.keys() - each_readable(decoded, list(paths), CHECKING, progress, note)
     return [
         replace(labels, photos=[p for p in labels.photos if p.path not in broken]) for labels in label_sets
     ]
@@ -106,7 +106,7 @@ def measured(photos: Sequence[tuple[Path, Poses]], progress: Progress, note: Not
         is_near = (np.abs(poses / size - 0.5) <= 0.5 + _OVERHANG).all(axis=-1, keepdims=True)
         return Measured(path, np.where(is_near, poses, np.nan), size)
 
-    return each_readable(measure, photos, _CHECKING, progress, note)
+    return each_readable(measure, photos, CHECKING, progress, note)
 
 
 def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:

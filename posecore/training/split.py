@@ -4,15 +4,29 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet
 from ..data.photos import content_hash
-from ..parallel import parallel_map
 from ..progress import Progress, no_progress
 from ..synth.lineage import held_out_photos, without_copies_of
-from .duplicates import group_alike
-from .screening import FEWEST_PEOPLE
+from .duplicates import group_signatures, signature
+from .screening import CHECKING, FEWEST_PEOPLE, Note, each_readable
+
+
+class _Look(NamedTuple):
+    path: Path
+    signature: NDArray[np.float32]
+    is_learnt: bool
+
+
+def _look_at(learnt: Collection[str], path: Path) -> _Look:
+    return _Look(path, signature(path), bool(learnt) and content_hash(path) in learnt)
 
 
 def hold_out(
@@ -20,8 +34,9 @@ def hold_out(
     share: float,
     learnt: Collection[str] = (),
     progress: Progress = no_progress,
+    note: Note = lambda _: None,
 ) -> tuple[list[LabelSet], list[LabelSet]]:
-    """The labels to train on, and those to validate on. Photos tagged test are in neither.
+    """The labels to train on and to validate on. Unreadable photos, and those tagged test, are in neither.
 
     Photos tagged validation take the place of the share, and take their near-duplicates with them.
     Synthetic photos are never validated on, and those made from a held-out photo are in neither.
@@ -34,16 +49,14 @@ def hold_out(
     tags = {path: {photo.split for photo in photos} for path, photos in entries.items()}
     people = {path: sum(len(photo.accepted) for photo in photos) for path, photos in entries.items()}
     copies = {path for path, photos in entries.items() if any(photo.synthetic_from for photo in photos)}
-    paths = [path for path in entries if people[path] and "test" not in tags[path] and path not in copies]
+    real = [path for path in entries if people[path] and "test" not in tags[path] and path not in copies]
+    looks = each_readable(partial(_look_at, learnt), real, CHECKING, progress, note)
+    paths, seen = [look.path for look in looks], {look.path for look in looks if look.is_learnt}
     groups: defaultdict[int, list[Path]] = defaultdict(list)
-    for path, number in zip(paths, group_alike(paths, progress), strict=True):
+    numbers = group_signatures(np.array([look.signature for look in looks]), progress)
+    for path, number in zip(paths, numbers, strict=True):
         groups[number].append(path)
 
-    seen = (
-        {p for p, digest in zip(paths, parallel_map(content_hash, paths), strict=True) if digest in learnt}
-        if learnt
-        else set()
-    )
     unseen = [group for group in groups.values() if seen.isdisjoint(group)]
     tagged = {path for path in paths if "validation" in tags[path]}
     if tagged:

@@ -22,8 +22,8 @@ from .people import TrainingSet
 from .samples import Sampler
 
 MakeSamples = Callable[[Sequence[Example], Forest | None, np.random.Generator], Samples]
-Watch = Callable[[str, Forest, float], bool]
-"""Told after every eight trees: the stage, its forest so far, and its loss. True ends the stage there."""
+Watch = Callable[[str, Sequence[Forest], Samples], bool]
+"""Told after every eight trees: the stage, its groups of trees so far, and their samples. True ends it."""
 _STRUCTURE_POSES = 4000
 
 
@@ -34,7 +34,7 @@ class Stages:
     skin: Bytes
     seed: int
     progress: Progress
-    watch: Watch | None = None
+    watch: Watch
 
     def _rng(self, stage: str) -> np.random.Generator:
         """Each stage has its own random numbers, so it can be repeated without the others."""
@@ -75,7 +75,7 @@ class Stages:
             for _ in range(boosting.groups):
                 groups.append(boost_group(samples, probes, boosting, rng))
                 self.progress(stage, len(groups) * GROUP, boosting.trees)
-                if self.watch and self.watch(stage, Forest.joined(groups), samples.mean_loss()):
+                if self.watch(stage, groups, samples):
                     return Forest.joined(groups)
             del samples  # Before the next round's are made: they are most of training's memory.
         return Forest.joined(groups)

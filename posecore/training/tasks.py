@@ -26,18 +26,18 @@ class Line:
     def __call__(self, stage: str, done: int, total: int) -> None:
         self.tell(Progressed(stage, done, total))
 
-    def observe(self, growth: Growth) -> bool:
+    def observe(self, growth: Growth) -> None:
         """A base is large, never changes, and is slow to load. So only the first growth carries it."""
         self.tell(growth.on(None) if self._has_sent_base else growth)
         self._has_sent_base = True
-        return self.stop.is_set()
 
 
 def train_and_describe(job: "Job", out: Path, progress: Line) -> str:
     from .train import describe_validation, train_to_file
 
     notes: list[str] = []
-    model = train_to_file(replace(job, note=notes.append), out, progress, progress.observe)
+    job = replace(job, note=notes.append, observe=progress.observe, wants_stop=progress.stop.is_set)
+    model = train_to_file(job, out, progress)
     shown = notes if len(notes) <= 2 else [notes[0], f"(And {len(notes) - 2} more.)", notes[-1]]
     return " ".join([describe_validation(model.settings), *shown]).strip()
 

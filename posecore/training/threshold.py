@@ -8,7 +8,7 @@ from ..estimator import Estimator
 from ..features.views import Pyramid
 from ..locating import locate
 from ..model import Model
-from ..parallel import parallel_map
+from ..parallel import map_with_progress
 from ..progress import Progress
 
 _FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 20, 250
@@ -18,13 +18,10 @@ _STAGE = "Scoring backgrounds"
 def with_threshold(model: Model, backgrounds: Sequence[Pyramid], progress: Progress) -> Model:
     if len(backgrounds) < _FEWEST_BACKGROUNDS:
         return model
-    progress(_STAGE, 0, 1)
-    model = _raised(model, backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS])
-    progress(_STAGE, 1, 1)
-    return model
+    return _raised(model, backgrounds[:: 1 + len(backgrounds) // _MOST_BACKGROUNDS], progress)
 
 
-def _raised(model: Model, backgrounds: Sequence[Pyramid]) -> Model:
+def _raised(model: Model, backgrounds: Sequence[Pyramid], progress: Progress) -> Model:
     """A model reports whoever its base does, so its copy of the base is raised too."""
     if model.network:
         return model
@@ -33,6 +30,7 @@ def _raised(model: Model, backgrounds: Sequence[Pyramid]) -> Model:
         reading, _ = locate(model, empty, None)
         return (reading if model.base else Estimator(model).read_closely(empty, reading)).presence
 
-    even_score = max(model.even_score, even_score_above(parallel_map(presence, backgrounds)))
-    base = model.base and replace(model.base, model=_raised(model.base.model, backgrounds))
+    presences = map_with_progress(presence, backgrounds, _STAGE, progress)
+    even_score = max(model.even_score, even_score_above(presences))
+    base = model.base and replace(model.base, model=_raised(model.base.model, backgrounds, progress))
     return replace(model, even_score=even_score, base=base)

@@ -1,7 +1,7 @@
 """Trains a model from labels. The command, the window's worker and scripts all come through here."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..data.photos import find_backgrounds
 from ..data.skeleton import Skeleton, load_skeleton
 from ..detect.training import fit_detector
 from ..features.skin import bundled_skin_table
+from ..forest.boosting import Samples
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
 from ..layers.map_layer import MapLayer
@@ -33,8 +34,6 @@ from .threshold import with_threshold
 from .validation import accuracy_so_far, validated
 
 Labels = LabelSet | Path | str
-Observer = Callable[[Growth], bool]
-"""True stops the training, and keeps the trees grown so far."""
 
 
 def train(
@@ -68,12 +67,12 @@ def train(
         scheduler=scheduler,
     )
     if keep:
-        job = job.keeping(as_model(None if keep == "bundled" else keep), retrain)
+        job = job.keeping(as_model(keep), retrain)
     return _train(job.standing_on(base), progress)
 
 
-def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | None = None) -> Model:
-    model = _train(job, progress, observe)
+def train_to_file(job: Job, out: Path, progress: Progress) -> Model:
+    model = _train(job, progress)
     save_model(model, out)
     if job.checkpoint:
         with naming_errors(job.checkpoint):
@@ -81,11 +80,11 @@ def train_to_file(job: Job, out: Path, progress: Progress, observe: Observer | N
     return model
 
 
-def _train(job: Job, progress: Progress, observe: Observer | None = None) -> Model:
+def _train(job: Job, progress: Progress) -> Model:
     if job.recipe.is_paper:
         with connect(job.scheduler) as workers:
-            return train_paper(job, progress, observe, workers)
-    return _Training(job, progress, observe).run()
+            return train_paper(job, progress, workers)
+    return _Training(job, progress).run()
 
 
 def describe_validation(record: dict[str, Any]) -> str:
@@ -100,9 +99,13 @@ def describe_validation(record: dict[str, Any]) -> str:
     return ""
 
 
+class _Stopped(Exception):
+    pass
+
+
 class _Training:
-    def __init__(self, job: Job, progress: Progress, observe: Observer | None = None) -> None:
-        self.job, self.progress, self.observe = job, progress, observe
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.job, self.progress = job, progress
         self.is_stopped = False
         start, size = job.start, job.settings(1).upper_body
         data, self.held = prepare(job, size, progress)
@@ -111,15 +114,8 @@ class _Training:
             base, data = stand_on(under, data, job.recipe.seed, progress, job.note)
         settings = job.settings(len(data.people))
         skin = start.skin if start else bundled_skin_table()
-        self.stages = Stages(
-            data, settings, skin, job.recipe.seed, progress, self._watch if observe else None
-        )
-        record = {
-            "recipe": job.recipe.record(),
-            "people": len(data.people),
-            "kept_layers": start.settings.get("kept_layers", 0) if start else 0,
-            **asdict(settings),
-        }
+        self.stages = Stages(data, settings, skin, job.recipe.seed, progress, self._watch)
+        record = job.record(len(data.people), settings)
         if start:
             kept = start.settings.get("layers", ())[: len(start.layers)]
             record["layers"] = (*kept, *record["layers"][len(kept) :])
@@ -145,11 +141,25 @@ class _Training:
             if self.job.checkpoint and not (self.is_stopped or self._is_complete):
                 save_checkpoint(self.model, self.job.sources, self.job.checkpoint)
         if not self.is_stopped:
-            if self.job.recipe.detector:
-                detector = fit_detector(self.stages.data, seed=self.job.recipe.seed, progress=self.progress)
-                self.model = replace(self.model, detector=detector)
-            self.model = with_threshold(self.model, self.stages.data.backgrounds, self.progress)
+            try:
+                self._finish()
+            except _Stopped:
+                self.is_stopped = True
         return validated(self.model, self.held, self.is_stopped, self.progress)
+
+    def _finish(self) -> None:
+        """Half a detector or threshold is of no use, so a stop drops the one under way."""
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if done < total and self.job.wants_stop():
+                raise _Stopped
+            self.progress(stage, done, total)
+
+        data = self.stages.data
+        if self.job.recipe.detector:
+            detector = fit_detector(data, seed=self.job.recipe.seed, progress=progress)
+            self.model = replace(self.model, detector=detector)
+        self.model = with_threshold(self.model, data.backgrounds, progress)
 
     @property
     def _lacks_layers(self) -> bool:
@@ -176,9 +186,10 @@ class _Training:
             return replace(model, limbs=LimbScorer(model.skeleton, forest))
         return replace(model, offsets=OffsetRegressor(forest))
 
-    def _watch(self, stage: str, forest: Forest, loss: float) -> bool:
-        assert self.observe
-        model = self._with(forest)
-        score = accuracy_so_far(model, self.held)
-        self.is_stopped = self.observe(Growth(stage, len(forest.tests) * GROUP, loss, score, model))
+    def _watch(self, stage: str, groups: Sequence[Forest], samples: Samples) -> bool:
+        if self.job.observe:
+            model = self._with(Forest.joined(groups))
+            score = accuracy_so_far(model, self.held)
+            self.job.observe(Growth(stage, len(groups) * GROUP, samples.mean_loss(), score, model))
+        self.is_stopped = self.job.wants_stop()
         return self.is_stopped

@@ -26,12 +26,11 @@ def accuracy(model: Model, people: Sequence[Person]) -> float | None:
     estimator, skeleton = Estimator(model), model.skeleton
 
     def errors(person: Person) -> np.ndarray:
-        pixels, _ = person.pixels.level_for(1)
-        (found,) = estimator.estimate(pixels, person.size, min_score=0).poses
-        torso = upper_body(person.poses[0], skeleton)
-        return distances(person.poses[0], facing_camera(found.points, skeleton)) / (
-            torso if torso > 0 else person.size
-        )
+        truth = person.poses[0]
+        poses = estimator.estimate(person.pixels.photo, person.size, min_score=0).poses
+        found = facing_camera(poses[0].points, skeleton) if poses else np.full_like(truth, np.nan)
+        torso = upper_body(truth, skeleton)
+        return distances(truth, found) / (torso if torso > 0 else person.size)
 
     return percent_within(np.array(parallel_map(errors, people)), WITHIN)
 

@@ -67,7 +67,7 @@ def test_the_command_resumes_when_told_the_same_base_again(saved, labels, tmp_pa
 
 
 def test_stopping_at_the_first_trees_keeps_a_model_that_finds_people(job, labels, tmp_path):
-    train_to_file(job, tmp_path / "out", no_progress, lambda growth: True)
+    train_to_file(replace(job, wants_stop=lambda: True), tmp_path / "out", no_progress)
     estimate = posecore.Estimator(tmp_path / "out").estimate(posecore.load_photo(labels.photos[0].path))
     assert estimate.has_base and len(estimate.layers) == 2 and estimate.poses[0].labelled.all()
 

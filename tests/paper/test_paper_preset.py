@@ -194,8 +194,8 @@ def test_a_stopped_training_resumes_to_the_same_model_on_one_core(labels, paper_
 
 
 def test_stopping_keeps_the_trees_so_far(labels, tmp_path):
-    job = Job([labels], Recipe("paper", trees=16, depth=3, views=10, validation=0.2))
-    train_to_file(job, tmp_path / "m", lambda *_: None, lambda growth: growth.accuracy is not None)
+    job = Job([labels], Recipe("paper", trees=16, depth=3, views=10, validation=0.2), wants_stop=lambda: True)
+    train_to_file(job, tmp_path / "m", lambda *_: None)
     model = posecore.load_model(tmp_path / "m")
     assert model.paper.unaries == ("templates", "independent") and model.settings["stopped"]
     assert len(model.paper.by_unary["templates"][0].tests) == 1

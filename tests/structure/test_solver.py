@@ -10,7 +10,6 @@ from posecore.structure.fitting import fit_mixture
 from posecore.structure.geometry import body_size
 from posecore.structure.mixture import TABLE_RADIUS
 from posecore.structure.problem import Problem
-from posecore.structure.repulsion import repelled_unaries
 from posecore.structure.solver import best_pose, joint_marginals, pair_marginals
 
 CHAIN = Skeleton("chain", ("a", "b", "c"), (-1, 0, 1))
@@ -48,15 +47,6 @@ def test_sum_product_marginals_match_brute_force(seed, joints, temperature):
     weights = np.exp((scores - scores.max()) / temperature).sum(axis=1)
     expected = [np.bincount(chosen, weights) / weights.sum() for chosen in poses.T]
     assert np.allclose(joint_marginals(edges, unaries, priors, limbs, temperature), expected, atol=1e-6)
-
-
-def test_repulsion_moves_the_leg_that_loses_least_off_a_shared_spot():
-    edges, twins = np.array([(0, 1), (0, 2)]), np.array([(1, 2), (2, 1)])
-    unaries = np.float32([(0, 0), (5, 0), (5, 3)])
-    rest = np.zeros((2, 2, 2, 8), np.float32), np.zeros((2, 2, 2), np.float32)
-    assert best_pose(edges, unaries, *rest)[0][1:].tolist() == [0, 0]
-    repelled = repelled_unaries(edges, unaries, *rest, twins, np.float32([np.eye(2) * 4] * 2), 0.5)
-    assert best_pose(edges, repelled, *rest)[0][1:].tolist() == [0, 1]
 
 
 def two_kinds_of_pose():

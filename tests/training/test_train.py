@@ -12,17 +12,22 @@ from hypothesis import strategies as st
 
 import posecore
 from posecore.data.photos import content_hash
+from posecore.detect.training import STAGE as DETECTOR
 from posecore.errors import PoseError
+from posecore.features.views import Pyramid
+from posecore.reading import Reading
 from posecore.settings import PRESETS
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
 from posecore.training.messages import Growth, send
+from posecore.training.people import Person
 from posecore.training.process import BackgroundProcess
 from posecore.training.recipe import Recipe
 from posecore.training.shelf import Shelf, read_entry
 from posecore.training.tasks import train_and_describe
 from posecore.training.timing import Countdown, Forecast, forecast
 from posecore.training.train import train_to_file
+from posecore.training.validation import accuracy
 
 BRIEF = {"trees": 8, "depth": 5, "views": 40, "validation": 0.2}
 
@@ -70,8 +75,9 @@ def test_validation_photos_are_scored_and_not_learnt_from(model, labels):
 
 
 def test_watching_changes_nothing_and_the_forecast_names_every_stage(labels, saved, tmp_path):
-    job, seen, stages = Job([labels], Recipe(**BRIEF), checkpoint=tmp_path / "checkpoint"), [], {}
-    train_to_file(job, tmp_path / "out", lambda stage, *_: stages.setdefault(stage), seen.append)
+    seen, stages = [], {}
+    job = Job([labels], Recipe(**BRIEF), checkpoint=tmp_path / "checkpoint", observe=seen.append)
+    train_to_file(job, tmp_path / "out", lambda stage, *_: stages.setdefault(stage))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [saved.read_bytes()]
     assert [(growth.stage, len(growth.model.layers)) for growth in seen] == [
         ("Layer 1", 1),
@@ -80,6 +86,20 @@ def test_watching_changes_nothing_and_the_forecast_names_every_stage(labels, sav
         ("Offsets", 2),
     ]
     assert list(stages) == list(forecast(job).stages)
+
+
+def test_a_stop_does_not_wait_for_the_detector_and_keeps_the_forests(labels, model, tmp_path):
+    steps = []
+    job = Job([labels], Recipe(**BRIEF, detector=True), start=model, wants_stop=lambda: DETECTOR in steps)
+    kept = train_to_file(job, tmp_path / "out", lambda stage, *_: steps.append(stage))
+    assert steps.count(DETECTOR) == 1 and kept.detector is None and kept.settings["stopped"]
+    assert same(kept.offsets, model.offsets)
+
+
+def test_a_person_whom_the_model_puts_outside_the_photo_is_missed_in_validation(model, monkeypatch):
+    monkeypatch.setattr(Reading, "outside", np.ones(len(model.skeleton), bool))
+    points = np.random.default_rng(0).uniform(0, 90, (1, len(model.skeleton), 2))
+    assert accuracy(model, [Person(Pyramid(np.zeros((90, 90, 3), np.uint8)), points, 40, 0)]) == 0
 
 
 def test_the_command_resumes_to_the_very_model_of_an_unbroken_training(labels, demo_labels, saved, tmp_path):

@@ -6,8 +6,8 @@ which is then a part of that joint's own score.
 
 import numpy as np
 
-from ..data.skeleton import Skeleton
-from .solver import Floats, Indices, joint_marginals
+from posecore.data.skeleton import Skeleton
+from posecore.structure.solver import Floats, Indices, joint_marginals
 
 _ROUNDS = 3
 
