@@ -20,7 +20,7 @@ _LOWEST_PRIORITY = 19
 class BackgroundProcess:
     """`tell` is called on another thread. Unless cancelled, its last message is Finished or Failed."""
 
-    def __init__(self, task: Task, tell: Callable[[object], None]) -> None:
+    def __init__(self, task: Task, tell: Callable[[object], None], low_priority: bool = True) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (the relay closes it)
         self._process = subprocess.Popen(
             # -P: a module in the working folder must not stand in for one of ours.
@@ -28,10 +28,11 @@ class BackgroundProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if low_priority else 0,
         )
         self.pid = self._process.pid
-        if sys.platform != "win32":  # From here, since its imports would already compete with the window.
+        # Set from here, since the worker's imports would already compete with the window.
+        if low_priority and sys.platform != "win32":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
         self._has_task = self._wants_stop = self._is_cancelled = False
