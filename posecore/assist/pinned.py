@@ -25,6 +25,8 @@ _BROKEN = -60.0
 """The lowest spatial score of a limb that ends at a pin, so that a far pin doesn't pull the body along."""
 _UNSEEN = -5.5
 """The log odds of a place outside the view."""
+_EXIT_REACH = 3 * GRID
+"""The cells from the photo's edge over which an exit mark fades."""
 
 
 class Solution(NamedTuple):
@@ -65,6 +67,19 @@ class PinnedStructure:
     def refined(self, cells: Coordinates) -> Coordinates:
         stack, window, offsets = self._reading.stack, self._reading.window, self._model.offsets
         return offsets.refine(stack, window, cells) if offsets and window and stack is not None else cells
+
+    def on_exit_marks(self, cells: Coordinates) -> Joints:
+        """The joints whose map rises from there to the photo's edge. That only marks where a limb leaves."""
+        is_on, frame = np.zeros(len(cells), bool), self._reading.problem.frame
+        if frame is None:
+            return is_on
+        last = (np.array(self._maps.shape[1::-1]) - 1) * GRID
+        for axis, side in zip((0, 1, 0, 1), frame.sides, strict=True):
+            places = np.stack([cells, cells], axis=1, dtype=np.float32)
+            places[:, 1, axis] = np.clip(side, 0, last[axis])
+            own, at_edge = self._scores_at(places).T
+            is_on |= (np.abs(cells[:, axis] - side) < _EXIT_REACH) & (at_edge >= own)
+        return is_on
 
     def _scores_at(self, places: Floats) -> Floats:
         rows, columns, joints = self._maps.shape

@@ -101,7 +101,8 @@ class Resolver:
     def _jumps(self, before: Points, start: Points, joint: int, pin: Points, free: Joints) -> Points:
         """The new places of the joints for which the pin changes the best pose; NaN for the others.
 
-        Where the structure would differ from the pose even without the pin, the pose stands.
+        Where the structure would differ from the pose even without the pin, the pose stands. So does a joint
+        whose limb would leave the photo: only the user takes a joint out of view.
         """
         model, structure, jumps = self.model, self._structure, np.full_like(start, np.nan)
         # The model names every person as if they faced the camera.
@@ -118,6 +119,7 @@ class Resolver:
             self._before = key, structure.solve(view.to_cells(old), pinned, absent)
         solution = structure.solve(view.to_cells(new), pinned, absent)
         changed = (solution.chosen != STAY) & (solution.cells != self._before[1].cells).any(axis=1)
+        changed &= ~structure.on_exit_marks(solution.cells)
         if not changed.any():
             return jumps
         places = view.to_photo(structure.refined(solution.cells))

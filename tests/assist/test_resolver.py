@@ -120,6 +120,18 @@ def test_a_pin_far_beyond_the_view_leaves_the_body_where_it_is(resolver, pose):
     assert moved(pose, resolver.pin(pose, J("left_wrist"), (9000, -4000))) <= {"left_wrist", "left_elbow"}
 
 
+def test_no_joint_jumps_to_where_its_limb_leaves_the_photo(estimator, photo, pose, size):
+    bottom = int(pose.points[[J("left_knee"), J("left_ankle")], 1].mean())
+    points = pose.points.copy()
+    points[[J("left_ankle"), J("right_ankle")], 1] = bottom - 0.25 * size
+    for name in ("left_knee", "left_ankle"):
+        points[J(name), 0] += 0.6 * size
+    wrong = replace(pose, points=points)
+    resolver = Resolver(estimator, photo[:bottom], wrong, SKELETON)
+    mended = resolver.pin(wrong, J("left_knee"), pose.points[J("left_knee")])
+    assert mended.labelled.all() and mended.points[:, 1].max() < bottom - 0.1 * size
+
+
 def test_nothing_follows_in_a_label(resolver, pose, size):
     wrong = with_arm_astray(pose, size)
     for label in (finished(wrong), Pose(wrong.points)):
