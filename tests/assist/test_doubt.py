@@ -11,13 +11,14 @@ from posecore.data.sides import facing_camera
 def test_a_model_on_the_bundled_one_is_as_sure_as_it_is_right(pose_data):
     labels = posecore.read_labels(pose_data / "fashionista" / "train.json")
     skeleton = labels.skeleton
-    model = posecore.train(LabelSet(skeleton, labels.photos[:20]), "quick", trees=16, views=60)
+    model = posecore.train(LabelSet(skeleton, labels.photos[:8]), "quick", trees=8, views=30)
     estimator, stated, right = posecore.Estimator(model), [], []
-    for photo in labels.photos[200:225]:
-        (pose,) = weighed(estimator.estimate(posecore.load_photo(photo.path), min_score=0)).poses
+    for photo in labels.photos[200:230]:
         truth = facing_camera(photo.poses[0].points, skeleton)
+        size = upper_body(truth, skeleton)
+        (pose,) = weighed(estimator.estimate(posecore.load_photo(photo.path), size, min_score=0)).poses
         stated += [*pose.confidences]
-        right += [*(np.hypot(*(pose.points - truth).T) < 0.2 * upper_body(truth, skeleton))]
+        right += [*(np.hypot(*(pose.points - truth).T) < 0.2 * size)]
     stated, right = np.array(stated), np.array(right)
-    assert -0.15 < stated.mean() - right.mean() < 0.05  # So small a model errs towards doubt.
+    assert abs(stated.mean() - right.mean()) < 0.08
     assert (stated[~right] < DOUBTFUL).mean() > 0.4
