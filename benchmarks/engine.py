@@ -24,7 +24,7 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
-from scaffold import unpacked_thunder
+from scaffold import kept, unpacked_thunder
 
 import posecore
 from posecore.data.formats import write_labels
@@ -217,8 +217,6 @@ def ten_thousand(bench: Bench) -> Result:
 
 
 def finetuned(bench: Bench) -> Result:
-    if not bench.torch_python:
-        return {}
     train, test = bench.data / "lsp/train.json", bench.data / "lsp/test.json"
     words = (train, test, "--rotation", 20, "--seconds", 60)
     return {"ResNet-18, 60 s": bench.peer("peer_finetune.py", test, *words, python=bench.torch_python)}
@@ -249,11 +247,9 @@ def main(parts: dict[str, Callable[[Bench], Result]], description: str | None) -
         posecore.read_labels(bench.data / "parse/train.json"), "quick", trees=16, views=20, base="none"
     )  # Compiles.
     for part in args.parts:
-        kept = bench.work / f"{part}.result.json"
-        result = json.loads(kept.read_text()) if kept.exists() else parts[part](bench)
-        if result:
-            kept.write_text(json.dumps(result))
-        for name, figures in result.items():
+        if part == "finetuned" and not bench.torch_python:
+            continue
+        for name, figures in kept(bench.work / f"{part}.result.json", partial(parts[part], bench)).items():
             print(f"{part} | {name} | {figures}", flush=True)
 
 

@@ -1,4 +1,5 @@
 import json
+import lzma
 import os
 import socket
 import subprocess
@@ -37,6 +38,15 @@ def pose_data():
     folder = Path(os.environ["POSE_DATA"]).resolve()
     assert folder.is_dir(), f"POSE_DATA is not a folder: {folder}"
     return folder
+
+
+@pytest.fixture(scope="session")
+def movenet(pose_data, tmp_path_factory):
+    """The path of MoveNet Lightning. Copy it to move or change it."""
+    pytest.importorskip("onnxruntime")
+    path = tmp_path_factory.mktemp("network") / "lightning.onnx"
+    path.write_bytes(lzma.decompress((pose_data / "peers/movenet-lightning.onnx.xz").read_bytes()))
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,4 @@
 import hashlib
-import lzma
 import os
 import pickle
 import shutil
@@ -22,21 +21,14 @@ datasets = pytest.importorskip("onnxruntime.datasets")
 
 
 @pytest.fixture(scope="module")
-def network(pose_data, tmp_path_factory):
-    path = tmp_path_factory.mktemp("network") / "lightning.onnx"
-    path.write_bytes(lzma.decompress((pose_data / "peers/movenet-lightning.onnx.xz").read_bytes()))
-    return path
-
-
-@pytest.fixture(scope="module")
 def labels(pose_data):
     labels = posecore.read_labels(pose_data / "fashionista/train_50.json")
     return replace(labels, photos=labels.photos[:12])
 
 
 @pytest.fixture(scope="module")
-def model(network, labels):
-    return posecore.train(replace(labels, photos=labels.photos[:8]), base=network, trees=8, depth=5, views=40)
+def model(movenet, labels):
+    return posecore.train(replace(labels, photos=labels.photos[:8]), base=movenet, trees=8, depth=5, views=40)
 
 
 def share_found(model, labels):
@@ -54,8 +46,8 @@ def share_found(model, labels):
     return np.mean(hits, axis=0)
 
 
-def test_a_network_with_nothing_trained_gives_a_pose_and_its_maps(network, labels):
-    bare = pickle.loads(pickle.dumps(posecore.load_model(network)))
+def test_a_network_with_nothing_trained_gives_a_pose_and_its_maps(movenet, labels):
+    bare = pickle.loads(pickle.dumps(posecore.load_model(movenet)))
     assert share_found(bare, labels).sum() > 10
     estimate = posecore.Estimator(bare).estimate(posecore.load_photo(labels.photos[0].path))
     assert estimate.has_base and estimate.layers[0].values.max(axis=(0, 1)).min() > 0.2
@@ -67,15 +59,15 @@ def test_joints_that_the_network_lacks_are_learnt(model, labels):
     assert found[[labels.skeleton.find("neck"), labels.skeleton.find("head_top")]].min() >= 0.75
 
 
-def test_a_model_finds_its_network_again_or_says_what_is_missing(model, network, labels, tmp_path):
+def test_a_model_finds_its_network_again_or_says_what_is_missing(model, movenet, labels, tmp_path):
     posecore.save_model(model, path := tmp_path / "mine.posemodel")
-    assert posecore.load_model(path).base.model.network.content == network.read_bytes()
+    assert posecore.load_model(path).base.model.network.content == movenet.read_bytes()
     shutil.rmtree(networks_folder())
     with pytest.raises(
-        PoseError, match=f"lightning.onnx.*{hashlib.sha256(network.read_bytes()).hexdigest()}"
+        PoseError, match=f"lightning.onnx.*{hashlib.sha256(movenet.read_bytes()).hexdigest()}"
     ):
         posecore.load_model(path)
-    shutil.copy(network, tmp_path / "Renamed.ONNX")
+    shutil.copy(movenet, tmp_path / "Renamed.ONNX")
     photo = posecore.load_photo(labels.photos[9].path)
     before, after = (posecore.Estimator(source).estimate(photo).poses[0].points for source in (model, path))
     np.testing.assert_array_equal(before, after)
@@ -89,14 +81,14 @@ def test_the_network_under_a_base_that_came_from_elsewhere_is_kept_too(model, la
     assert posecore.load_model(tmp_path / "stacked.posemodel").deepest.network
 
 
-def test_tensors_are_found_whatever_their_names(network, labels, tmp_path):
+def test_tensors_are_found_whatever_their_names(movenet, labels, tmp_path):
     import onnxruntime
 
-    content, session = network.read_bytes(), onnxruntime.InferenceSession(network)
+    content, session = movenet.read_bytes(), onnxruntime.InferenceSession(movenet)
     for tensor in (*session.get_inputs(), *session.get_outputs()):
         name = bytes([len(tensor.name)]) + tensor.name.encode()
         content = content.replace(name, name.swapcase() if name[0] < 65 else name)
-    assert content != network.read_bytes()
+    assert content != movenet.read_bytes()
     (tmp_path / "other.onnx").write_bytes(content)
     assert share_found(posecore.load_model(tmp_path / "other.onnx"), labels).sum() > 10
 
@@ -117,8 +109,8 @@ def fetch_from(endpoint, home):
     return subprocess.run([sys.executable, "-c", script], env=settings, capture_output=True, text=True)
 
 
-def test_movenet_is_fetched_once_from_the_hub(network, tmp_path):
-    content, asked = network.read_bytes(), []
+def test_movenet_is_fetched_once_from_the_hub(movenet, tmp_path):
+    content, asked = movenet.read_bytes(), []
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):

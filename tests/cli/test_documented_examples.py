@@ -1,7 +1,6 @@
 """Each page's examples run in order, on part of the demo set. Trainings and syntheses are made tiny."""
 
 import json
-import lzma
 import re
 import shlex
 import shutil
@@ -84,8 +83,7 @@ def run(demo_labels, tmp_path, monkeypatch, request):
 
     def resolved(word):
         if word == "thunder.onnx":
-            packed = request.getfixturevalue("pose_data") / "peers/movenet-thunder.onnx.xz"
-            Path(word).write_bytes(lzma.decompress(packed.read_bytes()))
+            shutil.copyfile(request.getfixturevalue("movenet"), word)
         if "://" in word:
             assert word == SCHEDULER
             return request.getfixturevalue("cluster").address

@@ -1,6 +1,5 @@
 """A base's maps in the views and the inspector."""
 
-import lzma
 
 import pytest
 from posestudio.display import View
@@ -53,12 +52,9 @@ def test_layer_one_is_explained_by_the_base_under_it(user, folder, based):
     assert user.window.canvas.inspector_pane.caption.startswith("Base to layer 1")
 
 
-def test_a_network_alone_shows_its_maps_and_follows_a_drag(user, folder, pose_data, tmp_path):
-    pytest.importorskip("onnxruntime")
-    network = tmp_path / "movenet.onnx"
-    network.write_bytes(lzma.decompress((pose_data / "peers/movenet-lightning.onnx.xz").read_bytes()))
+def test_a_network_alone_shows_its_maps_and_follows_a_drag(user, folder, movenet):
     user.open(folder)
-    user.open(network)
+    user.open(movenet)
     user.press("E", "5")
     assert list(shown_panes(user)) == [View.BASE, View.SKELETON] and shown_panes(user)[View.BASE].look.heat
     user.press("2")
