@@ -9,10 +9,12 @@ from .features.views import Coordinates, Pyramid, View
 from .model import Model
 from .parallel import parallel_map
 from .reading import Reading, read_view
-from .search import least_size, prominence, sight, sizes_to_search
+from .search import Sighting, least_size, prominence, sight, sizes_to_search
 
 _UNSURE = -3.5
 """Below this raw score, three more sizes are read after the best two."""
+_SMALL_SIZES = 3
+"""These take four fifths of the search's time, and are left out when a clearly larger person is sure."""
 _DOUBTFUL = -5.0
 """Below this raw score, the photo is also tried on its sides and upside down."""
 _TURN_HANDICAP = 0.8
@@ -55,14 +57,23 @@ def _read_whole(model: Model, pyramid: Pyramid, size: float, turns: int) -> Read
 
 def _search(model: Model, pyramid: Pyramid, sizes: list[float], turns: int) -> Reading:
     """Layer 1 proposes a pose at each size, and the whole pipeline decides between the best."""
+    readings: dict[float, Reading] = {}
 
-    def merit(reading: Reading) -> float:
-        return reading.score + _PROMINENCE_WEIGHT * prominence(model.size_in(reading.view))
+    def read(seen: Sighting) -> None:
+        view = view_around(model, pyramid, seen.points, seen.upper_body, turns)
+        readings[seen.upper_body] = read_view(model, pyramid, view)
 
-    sightings = sight(model, pyramid, sizes, turns)
-    views = [view_around(model, pyramid, seen.points, seen.upper_body, turns) for seen in sightings]
-    read = partial(read_view, model, pyramid)
-    best = max(parallel_map(read, views[:2]), key=merit)
-    if best.score < _UNSURE and not turns:
-        best = max([best, *parallel_map(read, views[2:5])], key=merit)
-    return best
+    def best_of(count: int) -> tuple[float, Reading]:
+        best = sorted(sightings, key=lambda seen: -seen.score)[:count]
+        parallel_map(read, [seen for seen in best if seen.upper_body not in readings])
+        tried = [seen.upper_body for seen in best]
+        size = max(tried, key=lambda size: readings[size].score + _PROMINENCE_WEIGHT * prominence(size))
+        return size, readings[size]
+
+    put_off = _SMALL_SIZES if len(sizes) > 2 * _SMALL_SIZES and not turns else 0
+    sightings = sight(model, pyramid, sizes[put_off:], turns)
+    size, best = best_of(2)
+    if put_off and (best.score < _UNSURE or size == sizes[put_off]):
+        sightings += sight(model, pyramid, sizes[:put_off], turns)
+        _, best = best_of(2)
+    return best_of(5)[1] if best.score < _UNSURE and not turns else best

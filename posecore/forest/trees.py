@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from ..features.stack import Bytes, Positions
 from ..kernel import inlined, kernel
-from ..simd import LANES, largest, load, maximum, peek, splat, store, to_float
+from ..simd import LANES, largest, load, maximum, peek, prefetch, splat, store, to_float
 
 GROUP = 8
 LEAF_UNIT = 1 / 64
 _LAYOUT_BYTES = 6 << 20
 """About how much of a forest is kept laid out for stacks of different widths."""
+_CACHE_LINE, _FETCHERS = 64, 128
 FIRST, SECOND, THRESHOLD, TEST_FIELDS = 0, 3, 6, 7
 """A test has two probes, each (row, column, channel), and passes if first - second > threshold."""
 
@@ -142,13 +143,26 @@ def _add_scores(
             kept += largest(best) >= floors[group]
         count = kept
         group_offsets, values = offsets[group], leaves[group]
+        # A forest is far larger than a core's cache, so the first patches each fetch part of the next group.
+        fetchers = min(count, _FETCHERS) if group + 1 < len(offsets) else 0
         for slot in range(count):
+            if slot < fetchers:
+                _prefetch_next(group_offsets, slot)
+                _prefetch_next(values, slot)
             index = peek(alive, slot)
             a, b, c, d, e, f, g, h = _walk(stack, peek(patches, index), group_offsets)
             for lane in range(0, lanes, LANES):
                 gain = _pair(values, a, b, lane) + _pair(values, c, d, lane)
                 gain = gain + (_pair(values, e, f, lane) + _pair(values, g, h, lane))
                 store(scores, index * lanes + lane, load(scores, index * lanes + lane) + gain * LEAF_UNIT)
+
+
+@inlined
+def _prefetch_next(group: NDArray[Any], part: int) -> None:
+    """One of _FETCHERS parts of the group that lies after this one."""
+    length = group.size // _FETCHERS
+    for place in range(part * length, (part + 1) * length, _CACHE_LINE // group.itemsize):
+        prefetch(group, group.size + place)
 
 
 @inlined
