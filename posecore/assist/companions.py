@@ -14,17 +14,40 @@ _DRAGS, _STRENGTHS = (0.08, 0.15, 0.45, 0.65), (0, 1, 1, 0)
 """In upper bodies. A shorter drag is only a polish, and a longer one mends a mistake of another kind."""
 _ON_THE_TWIN, _APART = 0.15, 0.3
 """In upper bodies."""
+_LONGEST_LIMBS = {"elbow": 1.0, "wrist": 0.9, "knee": 1.4, "ankle": 1.4}
+"""In upper bodies, for the limb that ends at each. That is nearly twice the usual length."""
+
+
+def _kind(skeleton: Skeleton, joint: int) -> str:
+    return skeleton.joints[joint].removeprefix("left_").removeprefix("right_")
 
 
 def shifts(points: Points, skeleton: Skeleton, joint: int, drag: Points, upper_body: float) -> Points:
     """How far every joint goes along with a drag of `joint`."""
-    kind, moves = skeleton.joints[joint].removeprefix("left_").removeprefix("right_"), np.zeros_like(points)
+    kind, moves = _kind(skeleton, joint), np.zeros_like(points)
     axis = torso_axis(points, skeleton)
     axis = axis / length if (length := np.hypot(*axis)) > 0 else np.array([0.0, 1.0])
     moves[skeleton.mirror[joint]] = _TWIN_SHARES.get(kind, 0) * (drag @ axis) * axis
     if joint != skeleton.root:
         moves[skeleton.parents[joint]] += _PARENT_SHARES.get(kind, 0) * drag
     return moves * np.interp(np.hypot(*drag) / upper_body, _DRAGS, _STRENGTHS)
+
+
+def pulled(
+    before: Points, after: Points, skeleton: Skeleton, upper_body: float, free: Joints, corner: Points
+) -> Points:
+    """`after`, where a joint whose limb has become impossibly long keeps its old offset from its parent.
+
+    corner: the photo's last pixel. No joint is pulled out of the photo.
+    """
+    points = after.copy()
+    for parent, child in skeleton.edges:
+        limb = before[child] - before[parent]
+        longest = max(_LONGEST_LIMBS.get(_kind(skeleton, child), np.inf) * upper_body, np.hypot(*limb))
+        is_too_long, place = np.hypot(*(points[child] - points[parent])) > longest, points[parent] + limb
+        if free[child] and is_too_long and ((place >= 0) & (place <= corner)).all():
+            points[child] = place
+    return points
 
 
 def exchanged(

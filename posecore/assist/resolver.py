@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..data.edits import place_joint
-from ..data.pose import ABSENT, Points, Pose, match_joints, matching_order, upright_turns
+from ..data.pose import ABSENT, Origin, Points, Pose, match_joints, matching_order, upright_turns
 from ..data.sides import flips, swap_order
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
@@ -26,6 +26,8 @@ _LEAST_JUMP = 0.1
 """In upper bodies: a joint whose new place is nearer than this keeps its precise one."""
 _JUMPED = 0.5
 """The most confidence in a joint that the structure has moved."""
+_LONGEST = 1.5
+"""Of a limb's usual length."""
 _SAME_PERSON = 0.5
 """In upper bodies: the median distance of the joints."""
 
@@ -87,18 +89,20 @@ class Resolver:
         start = np.where(swapped[:, None], pose.points[list(skeleton.mirror)], pose.points)
         drag = pin - start[joint]
         points = start + companions.shifts(start, skeleton, joint, drag, self._upper_body)
-        confidences = pose.confidences
+        points[joint], has_jumped = pin, np.zeros(len(points), bool)
         if np.hypot(*(pin - pose.points[joint])) > _GROSS * self._upper_body:
-            jumps = self._jumps(pose.points, start, joint, pin, free & ~swapped)
-            has_jumped = ~np.isnan(jumps[:, 0])
-            points[has_jumped] = jumps[has_jumped]
-            confidences = np.where(has_jumped, np.minimum(confidences, _JUMPED), confidences)
+            jumps = self._jumps(pose, start, joint, pin, free & ~swapped)
+            solved = np.where(np.isnan(jumps), points, jumps)
+            points = companions.pulled(start, solved, skeleton, self._upper_body, free, self._corner)
+            has_jumped = ~np.isnan(jumps[:, 0]) | free & (points != solved).any(axis=1)
         followed = placed
-        for other in np.flatnonzero(free & (points != pose.points).any(axis=1)).tolist():
+        for other in np.flatnonzero(has_jumped | free & (points != pose.points).any(axis=1)).tolist():
             followed = place_joint(followed, other, *np.clip(points[other], 0, self._corner))
+        doubted = np.where(pose.labelled, np.minimum(pose.confidences, _JUMPED), _JUMPED)
+        confidences = np.where(has_jumped, doubted, pose.confidences)
         return replace(followed, origins=placed.origins, confidences=confidences)
 
-    def _jumps(self, before: Points, start: Points, joint: int, pin: Points, free: Joints) -> Points:
+    def _jumps(self, pose: Pose, start: Points, joint: int, pin: Points, free: Joints) -> Points:
         """The new places of the joints for which the pin changes the best pose; NaN for the others.
 
         Where the structure would differ from the pose even without the pin, the pose stands. So does a joint
@@ -109,22 +113,34 @@ class Resolver:
         sources = self._to_model[swap_order(model.skeleton, *flips(start, self.skeleton))]
         if structure is None or joint not in sources:
             return jumps
-        is_shared, view = sources != ABSENT, self._view
-        old, new = (np.where(is_shared[:, None], points[sources], np.nan) for points in (before, start))
+        is_shared, is_dragged, view = sources != ABSENT, sources == joint, self._view
+        old, new = (np.where(is_shared[:, None], points[sources], np.nan) for points in (pose.points, start))
         absent = is_shared & np.isnan(old[:, 0])
         pinned = is_shared & ~free[sources] & ~absent
-        new[sources == joint] = pin
+        new[is_dragged] = pin
         key = old.tobytes() + pinned.tobytes()
         if self._before is None or self._before[0] != key:  # The same for a whole drag.
             self._before = key, structure.solve(view.to_cells(old), pinned, absent)
-        solution = structure.solve(view.to_cells(new), pinned, absent)
+        # A neighbour that the model put outside comes back if its limb can no longer reach the photo's edge.
+        reach, to_edge = self._reach_from(is_dragged), min(*pin, *(self._corner - pin))
+        returning = absent & (pose.outside & (pose.origins == Origin.ACCEPTED))[sources] & (reach < to_edge)
+        solution = structure.solve(view.to_cells(new), pinned, absent & ~returning)
         changed = (solution.chosen != STAY) & (solution.cells != self._before[1].cells).any(axis=1)
         changed &= ~structure.on_exit_marks(solution.cells)
-        if not changed.any():
+        if not (changed | returning).any():
             return jumps
         places = view.to_photo(structure.refined(solution.cells))
         places = np.where((solution.chosen == TWIN)[:, None], new[list(model.skeleton.mirror)], places)
         changed &= np.linalg.norm(places - new, axis=1) > _LEAST_JUMP * self._upper_body
-        changed &= _linked(model.skeleton, changed | (pinned & (new != old).any(axis=1)), sources == joint)
+        changed |= returning & (np.linalg.norm(places - pin, axis=1) < reach)
+        changed &= _linked(model.skeleton, changed | (pinned & (new != old).any(axis=1)), is_dragged)
         jumps[sources[changed]] = places[changed]
         return jumps
+
+    def _reach_from(self, is_dragged: Joints) -> NDArray[np.float64]:
+        """How far each of the model's joints can be from the dragged one: infinite if it is no neighbour."""
+        reach = np.full(len(is_dragged), np.inf)
+        for ends, usual in zip(self.model.mixture.edges, self.model.proportions, strict=True):
+            if is_dragged[ends].any():
+                reach[ends] = _LONGEST * usual * self._upper_body
+        return reach

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import posecore
-from posecore.assist.drafts import as_draft, finished, untouched
+from posecore.assist.drafts import as_draft, doubtful, finished, untouched
 from posecore.assist.resolver import Resolver
 from posecore.data import edits
 from posecore.data.pose import Origin, Pose, match_pose, upper_body
@@ -117,6 +117,7 @@ def test_a_shoulder_on_its_twin_turns_the_person_round_only_under_their_own_side
 
 
 def test_a_pin_far_beyond_the_view_leaves_the_body_where_it_is(resolver, pose):
+    assert resolver.pin(pose, J("left_elbow"), (9000, -4000)).points[J("left_wrist"), 1] > 0
     assert moved(pose, resolver.pin(pose, J("left_wrist"), (9000, -4000))) <= {"left_wrist", "left_elbow"}
 
 
@@ -130,6 +131,23 @@ def test_no_joint_jumps_to_where_its_limb_leaves_the_photo(estimator, photo, pos
     resolver = Resolver(estimator, photo[:bottom], wrong, SKELETON)
     mended = resolver.pin(wrong, J("left_knee"), pose.points[J("left_knee")])
     assert mended.labelled.all() and mended.points[:, 1].max() < bottom - 0.1 * size
+
+
+def test_a_wrist_comes_along_when_its_elbow_goes_out_of_reach(resolver, pose, size):
+    elbow, wrist = J("left_elbow"), J("left_wrist")
+    raised = resolver.pin(pose, elbow, pose.points[J("left_shoulder")] + (0.8 * size, -1.2 * size))
+    assert np.hypot(*(raised.points[wrist] - raised.points[elbow])) < 0.9 * size
+    assert doubtful(raised)[wrist] and untouched(raised)[wrist]
+
+
+def test_a_joint_comes_back_into_view_unless_the_user_put_it_outside(resolver, pose, size):
+    elbow, wrist = J("left_elbow"), J("left_wrist")
+    draft = as_draft(with_arm_astray(pose, size))
+    by_user = replace(edits.clear_joint(draft, wrist, outside=True), confidences=draft.confidences)
+    mended = resolver.pin(replace(by_user, origins=draft.origins), elbow, pose.points[elbow])
+    assert_allclose(mended.points, pose.points, atol=0.15 * size)
+    assert doubtful(mended)[wrist] and not mended.outside[wrist]
+    assert resolver.pin(by_user, elbow, pose.points[elbow]).outside[wrist]
 
 
 def test_nothing_follows_in_a_label(resolver, pose, size):
