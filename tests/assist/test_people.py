@@ -32,8 +32,16 @@ def test_one_person_keeps_the_one_person_pose(estimator, photo, first):
     assert found.layers is first.layers and found.poses[0].box
 
 
-def test_the_first_person_stays_where_the_search_finds_nobody(estimator, first):
-    assert everyone_with(estimator, np.full((64, 48, 3), 255, np.uint8), first) == [first]
+def test_the_first_person_stays_where_the_search_finds_nobody(estimator, photo, first, monkeypatch):
+    monkeypatch.setattr("posecore.everyone.find_everyone", lambda *_, **__: [])
+    assert everyone_with(estimator, photo, first) == [first]
+
+
+@pytest.mark.parametrize(("score", "people"), [(0.3, 1), (0.6, 2)])
+def test_a_further_person_is_suggested_only_if_likely(estimator, photo, first, monkeypatch, score, people):
+    further = replace(first, poses=[replace(move_pose(first.poses[0], 400, 0), score=score)])
+    monkeypatch.setattr("posecore.everyone.find_everyone", lambda *_, **__: [first, further])
+    assert len(everyone_with(estimator, photo, first)) == people
 
 
 def test_a_first_pose_on_a_part_of_someone_gives_way(estimator, photo, first):
