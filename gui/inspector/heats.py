@@ -11,7 +11,7 @@ from ..document.heat import Heat
 from .state import Inspector, Shown
 
 if TYPE_CHECKING:
-    from posecore.inspection.inspection import Opened
+    from posecore.inspection.inspection import CommonInspection
 
 
 class Heats:
@@ -19,7 +19,7 @@ class Heats:
 
     def __init__(self, inspector: Inspector) -> None:
         self._inspector = inspector
-        self._inspection: Opened | None = None
+        self._inspection: CommonInspection | None = None
         self._make = lru_cache(64)(_heat)
 
     def current(self) -> Heat | None:
@@ -53,7 +53,7 @@ class Heats:
 
 
 def _heat(
-    inspection: "Opened", shown: Shown, index: int, joint: int | None, order: tuple[int, ...]
+    inspection: "CommonInspection", shown: Shown, index: int, joint: int | None, order: tuple[int, ...]
 ) -> Heat | None:
     """index: the channel or the layer."""
     if shown is Shown.CHANNEL:

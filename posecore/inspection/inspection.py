@@ -1,4 +1,4 @@
-"""One reading of a photo, opened up."""
+"""The inside of one estimate: its channels, each layer's maps, and the reasons for a score."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ from .structure import Structure, layer_names
 from .why import IMAGE_CHANNELS, Why, explain
 
 
-class Opened:
+class CommonInspection:
     """What can be seen of any model's reading. It only reads, and is quick."""
 
     channels: tuple[int, ...]
@@ -71,7 +71,7 @@ class Opened:
         return (row, column) if 0 <= row < rows and 0 <= column < columns else None
 
 
-class Inspection(Opened):
+class Inspection(CommonInspection):
     """Of a boosted model. `why` is for one thread at a time."""
 
     channels = IMAGE_CHANNELS

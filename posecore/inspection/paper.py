@@ -1,4 +1,4 @@
-"""A reading by the paper's preset, opened up: its scores come from votes."""
+"""The inside of an estimate by the paper's preset, whose scores come from votes."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from ..features.views import Coordinates, Pyramid
 from ..model import Model
 from ..paper.reading import PaperReading, Votes, pyramid_sizes, read_whole
 from ..reading import Reading
-from .inspection import Inspection, Opened
+from .inspection import CommonInspection, Inspection
 
 NEAR = 0.1
 """Upper bodies."""
@@ -27,7 +27,7 @@ class Cast:
     radius: float = 0.0
 
 
-class PaperInspection(Opened):
+class PaperInspection(CommonInspection):
     """`votes` and `votes_near` are for one thread at a time."""
 
     channels = PAPER_CHANNELS

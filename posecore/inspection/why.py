@@ -21,7 +21,7 @@ from .replay import Route
 STRONGEST = 12
 IMAGE_CHANNELS = (
     *PAPER_CHANNELS,
-    *(c for c, name in enumerate(CHANNEL_NAMES) if c not in (*PAPER_CHANNELS, ZERO_CHANNEL)),
+    *(c for c in range(len(CHANNEL_NAMES)) if c not in (*PAPER_CHANNELS, ZERO_CHANNEL)),
 )
 """The paper's 17 first."""
 
