@@ -22,6 +22,7 @@ _HOMES = {
     "save_model": "model_file",
     "synthesize": "synth.run",
     "train": "training.train",
+    "write_labels": "data.formats",
 }
 __all__ = list(_HOMES)
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .cluster import connect
-from .data.files import absolute, read_bytes, read_json, write_atomically
+from .data.files import absolute, path_key, read_bytes, shared_depth, write_atomically
 from .data.formats import read_labels, write_labels
 from .data.labels import LabelledPhoto, LabelSet
 from .data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo, photo_size
@@ -24,7 +24,7 @@ from .estimator import Estimator
 from .everyone import check_for_everyone, find_everyone
 from .model import Model
 from .model_file import as_model
-from .outputs import check_file, check_folder, check_not_inputs, has_content
+from .outputs import check_folder, check_not_inputs, check_predictions_file
 from .overlay import draw_overlay, draw_people, encode_picture
 from .progress import Progress, no_progress
 from .results import Estimate
@@ -44,7 +44,7 @@ class Predictions(LabelSet):
 
 
 @dataclass(frozen=True, eq=False)
-class _Order:
+class _Request:
     """What is wanted of every photo."""
 
     model: Model
@@ -53,7 +53,7 @@ class _Order:
     min_score: float | None
     overlay: bool
     maps: bool
-    estimate: bool
+    whole_estimates: bool
 
 
 class _SentPhoto(NamedTuple):
@@ -100,19 +100,21 @@ def predict(
         raise PoseError(f"the lowest score must be from 0 to 1, not {min_score:g}")
     given = [Path(photos)] if isinstance(photos, str | Path) else [Path(path) for path in photos]
     paths, label_files, notes = collect_photos(given)
-    overlays, map_files = (
-        _result_files(paths, overlay, OVERLAY_SUFFIX),
-        _result_files(paths, maps, MAPS_SUFFIX),
-    )
+    overlays = _result_files(paths, overlay, OVERLAY_SUFFIX)
+    map_files = _result_files(paths, maps, MAPS_SUFFIX)
     inputs = [*given, *paths, *label_files, *([Path(model)] if isinstance(model, str | Path) else [])]
-    check_not_inputs([*overlays.values(), *map_files.values(), *([Path(out)] if out else [])], inputs)
-    if out:
-        _check_predictions_file(Path(out))
+    check_not_inputs(
+        [*overlays.values(), *map_files.values(), *([Path(out)] if out is not None else [])], inputs
+    )
+    if out is not None:
+        check_predictions_file(Path(out))
 
     model = as_model(model)
     if people:
         check_for_everyone(model)
-    order = _Order(model, upper_body, people, min_score, bool(overlays), bool(map_files), each is not None)
+    request = _Request(
+        model, upper_body, people, min_score, bool(overlays), bool(map_files), each is not None
+    )
     finished, reporting = itertools.count(1), threading.Lock()
 
     def keep(path: Path, found: _Found | str) -> LabelledPhoto | str:
@@ -134,19 +136,22 @@ def predict(
         if scheduler is None and not kernels_are_cached():
             compile_kernels(progress, everyone=people)
         progress("Estimating", 0, len(paths))
-        results = workers.map(_estimate_photo, order, paths, keep, _read_for_sending)
-    predictions = Predictions(model.skeleton, [], notes)
-    for path, result in zip(paths, results, strict=True):
-        if isinstance(result, str):
-            predictions.failures[path] = result
-        else:
-            predictions.photos.append(result)
-    if not predictions.photos:
-        others = f" (nor could any of the other {len(paths) - 1:,} be used)" if len(paths) > 1 else ""
-        raise PoseError(predictions.failures[paths[0]] + others)
-    if out:
+        results = workers.map(_estimate_photo, request, paths, keep, _read_for_sending)
+    predictions = _gathered(model, paths, results, notes)
+    if out is not None:
         write_labels(predictions, Path(out), "coco")
     return predictions
+
+
+def _gathered(
+    model: Model, paths: list[Path], results: list[LabelledPhoto | str], notes: list[str]
+) -> Predictions:
+    photos = [result for result in results if not isinstance(result, str)]
+    failures = {path: result for path, result in zip(paths, results, strict=True) if isinstance(result, str)}
+    if not photos:
+        others = f" (nor could any of the other {len(paths) - 1:,} be used)" if len(paths) > 1 else ""
+        raise PoseError(failures[paths[0]] + others)
+    return Predictions(model.skeleton, photos, notes, failures=failures)
 
 
 def collect_photos(given: list[Path]) -> tuple[list[Path], list[Path], list[str]]:
@@ -181,7 +186,7 @@ def _read_for_sending(path: Path) -> _SentPhoto:
         return _SentPhoto(str(path), error)
 
 
-def _estimate_photo(order: _Order, photo: Path | _SentPhoto) -> _Found | str:
+def _estimate_photo(request: _Request, photo: Path | _SentPhoto) -> _Found | str:
     """The task of a core or a worker. A photo that can't be used gives the reason."""
     name, content = photo if isinstance(photo, _SentPhoto) else (str(photo), None)
     if isinstance(content, PoseError):
@@ -191,22 +196,22 @@ def _estimate_photo(order: _Order, photo: Path | _SentPhoto) -> _Found | str:
     except PoseError as error:
         return str(error)
     try:
-        estimator, options = Estimator(order.model), (pixels, order.upper_body, order.min_score)
-        estimates = find_everyone(estimator, *options) if order.people else [estimator.estimate(*options)]
+        estimator, options = Estimator(request.model), (pixels, request.upper_body, request.min_score)
+        estimates = find_everyone(estimator, *options) if request.people else [estimator.estimate(*options)]
     except PoseError as error:
         return f"{name}: {error}"
     overlay = maps = None
-    if order.overlay:
-        picture = draw_people(pixels, estimates) if order.people else draw_overlay(pixels, estimates[0])
+    if request.overlay:
+        picture = draw_people(pixels, estimates) if request.people else draw_overlay(pixels, estimates[0])
         overlay = encode_picture(picture, ".jpg")
-    if order.maps:
-        maps = _encode_maps(order, estimates)
+    if request.maps:
+        maps = _encode_maps(request, estimates)
     return _Found(
         [replace(pose, suggested=True) for estimate in estimates for pose in estimate.poses],
         (pixels.shape[1], pixels.shape[0]),
         overlay,
         maps,
-        estimates if order.estimate else [],
+        estimates if request.whole_estimates else [],
     )
 
 
@@ -220,10 +225,10 @@ def _map_arrays(estimate: Estimate) -> dict[str, Any]:
     return arrays
 
 
-def _encode_maps(order: _Order, estimates: list[Estimate]) -> bytes:
-    arrays: dict[str, Any] = {"joints": order.model.skeleton.joints}
+def _encode_maps(request: _Request, estimates: list[Estimate]) -> bytes:
+    arrays: dict[str, Any] = {"joints": request.model.skeleton.joints}
     for number, estimate in enumerate(estimates, 1):
-        prefix = f"person{number}_" if order.people else ""
+        prefix = f"person{number}_" if request.people else ""
         arrays |= {prefix + name: array for name, array in _map_arrays(estimate).items()}
     encoded = io.BytesIO()
     np.savez(encoded, **arrays)
@@ -245,24 +250,14 @@ def _result_files(photos: list[Path], folder: Path | str | None, suffix: str) ->
         return {}
     check_folder(Path(folder))
     parents = [absolute(photo).parent.parts[1:] for photo in photos]
-    shared = len(os.path.commonprefix(parents))  # noqa: RUF071 (it compares whole parts here)
+    shared = shared_depth(parents)
     files, taken = {}, set()
     for photo, parent in zip(photos, parents, strict=True):
         name = os.fsencode(photo.name)[:MAX_NAME_BYTES].decode(errors="ignore")
         file, copy = Path(folder, *parent[shared:], name + suffix), 1
-        while str(file).casefold() in taken:
+        while path_key(str(file)) in taken:
             copy += 1
             file = file.with_name(f"{name}-{copy}{suffix}")
-        taken.add(str(file).casefold())
+        taken.add(path_key(str(file)))
         files[photo] = file
     return files
-
-
-def _check_predictions_file(path: Path) -> None:
-    """Earlier predictions may be replaced. Anything else, such as labels, may be someone's only copy."""
-    check_file(path)
-    if has_content(path):
-        with suppress(PoseError, KeyError, TypeError):
-            if all("keypoint_scores" in person for person in read_json(path)["annotations"]):
-                return
-        raise PoseError(f"{path}: exists and does not hold predictions; choose another name or delete it")

@@ -5,7 +5,10 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from .data.files import naming_errors
+from .data.files import is_stream, naming_errors
+from .data.formats import FORMATS, coco
+from .data.formats.detection import is_own_export
+from .data.photos import is_photo
 from .errors import PoseError
 
 
@@ -23,8 +26,25 @@ def check_file(path: Path) -> None:
             raise PoseError(f"{path}: is a folder; give the name of a file")
         if path.exists() and not os.access(path, os.W_OK):
             raise PoseError(f"{path}: is read-only")
-        if path.is_file() or not path.exists():  # A device or a pipe is written in place.
+        if not is_stream(path) and (path.is_file() or not path.exists()):  # A pipe is written in place.
             check_folder(Path(os.path.realpath(path)).parent)
+
+
+def check_predictions_file(path: Path) -> None:
+    """Earlier predictions may be replaced. Anything else, such as labels, may be someone's only copy."""
+    check_file(path)
+    if has_content(path) and not (is_own_export(path, "coco") and coco.lacks_labels(path)):
+        raise PoseError(f"{path}: exists and does not hold predictions; choose another name or delete it")
+    if is_photo(path.name):
+        raise PoseError(f"{path}: the poses are written as JSON; for pictures, add --overlay DIR")
+
+
+def check_export_file(path: Path, to: str) -> None:
+    """An earlier export in the same format may be replaced. Swapped arguments must not cost any labels."""
+    check_file(path)
+    if has_content(path) and not is_own_export(path, to):
+        cause = f"exists and is not an earlier {FORMATS[to].title} export"
+        raise PoseError(f"{path}: {cause}; choose another name or delete it")
 
 
 def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -36,7 +56,7 @@ def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 def has_content(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0
+    return not is_stream(path) and path.is_file() and path.stat().st_size > 0
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

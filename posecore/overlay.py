@@ -24,7 +24,7 @@ SIDE_SHADES = {
     "right": ((30, 140, 255), (130, 230, 255)),
     "centre": ((245, 245, 245), (245, 245, 245)),
 }
-OUTLINE = (20, 20, 24)
+OUTLINE, INK = (20, 20, 24), (245, 245, 245)
 RISING, FALLING = (60, 200, 120), (235, 90, 200)
 """For and against, in colours that no side has."""
 DEFAULT_OPACITY = 0.9
@@ -164,23 +164,20 @@ def draw_people(photo: Pixels, estimates: Sequence[Estimate]) -> Pixels:
     for number, estimate in reversed(list(enumerate(estimates, 1))):
         (pose,) = estimate.poses
         left, top, width, height = map(round, bounding_box(pose, estimate.skeleton))
-        text, corner = f"{number}: {pose.score:.2f}", (left + round(4 * scale), top + round(15 * scale))
-        ink = SIDE_SHADES["centre"][0]
-        for colour, weight in ((OUTLINE, round(3 * scale)), (ink, round(scale))):
+        for colour, weight in ((OUTLINE, round(3 * scale)), (INK, round(scale))):
             cv2.rectangle(picture, (left, top), (left + width, top + height), colour, weight)
-        size, _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * scale, round(scale))
-        cv2.rectangle(
-            picture,
-            (left, top),
-            (left + size[0] + round(8 * scale), top + round(20 * scale)),
-            OUTLINE,
-            cv2.FILLED,
-        )
-        cv2.putText(
-            picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * scale, ink, round(scale), cv2.LINE_AA
-        )
+        _draw_tag(picture, f"{number}: {pose.score:.2f}", left, top, scale)
         draw_skeleton(picture, pose.points, estimate.skeleton)
     return picture
+
+
+def _draw_tag(picture: Pixels, text: str, left: int, top: int, scale: float) -> None:
+    font, weight = (cv2.FONT_HERSHEY_SIMPLEX, 0.45 * scale), round(scale)
+    (width, _), _ = cv2.getTextSize(text, *font, weight)
+    corner = (left + width + round(8 * scale), top + round(20 * scale))
+    cv2.rectangle(picture, (left, top), corner, OUTLINE, cv2.FILLED)
+    start = (left + round(4 * scale), top + round(15 * scale))
+    cv2.putText(picture, text, start, *font, INK, weight, cv2.LINE_AA)
 
 
 def draw_overlay(

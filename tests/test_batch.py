@@ -106,6 +106,7 @@ def test_a_second_run_replaces_its_results_and_does_not_take_them_for_photos(mod
         ("figure_02.jpg", "labels.json", "does not hold predictions"),
         (".", "figure_01.jpg/poses.json", "Not a directory"),
         (".", "..", "is a folder"),
+        ("figure_02.jpg", "result.jpg", "add --overlay"),
     ],
 )
 def test_a_bad_out_is_refused_before_any_work(model, demo_labels, tmp_path, source, out, cause):

@@ -1,8 +1,10 @@
 """The posecore command. Each subcommand imports its work only when it runs, which keeps --help quick."""
 
 import gc
+import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,7 +19,6 @@ from .terminal import say
 from .train import train
 
 app = typer.Typer(
-    help="Estimate 2D human poses, train models and score them, on a CPU.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -28,8 +29,29 @@ for command in (predict, train, evaluate, check, convert, synthesize):
     app.command()(command)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("pose-studio"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Estimate 2D human poses, train models and score them, on a CPU."""
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and label files make many objects, and next to no cycles.
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # On Windows, a pipe's encoding lacks most file names' letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with stopping_quietly():
             app(prog_name="posecore")

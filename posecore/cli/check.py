@@ -2,17 +2,16 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from .options import ModelFile
+from .options import Labels, ModelFile
 from .terminal import printable, progress_bars, say_all
 
 
 def check(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")],
+    labels: Labels,
     model: ModelFile = None,
     top: Annotated[int | None, Option(metavar="N", min=1, help="List only the N most suspicious.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a list.")] = False,
@@ -27,9 +26,8 @@ def check(
         print(json.dumps(shown.to_dict()), flush=True)
     else:
         for finding in shown.findings:
-            print(
-                printable(f"{100 * finding.suspicion:3.0f}  {finding.path}: {finding.describe()}"), flush=True
-            )
+            line = f"{100 * finding.suspicion:3.0f}  {finding.path}: {finding.describe()}"
+            print(printable(line), flush=True)
     say_all([*report.failures.values(), *report.notes, report.summary])
     if report.failures:
         raise Exit(1)

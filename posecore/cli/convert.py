@@ -6,14 +6,22 @@ from typing import Annotated, Literal
 
 import typer
 
+from .options import output_name
 from .terminal import progress_bars, say, say_all
 
 FormatName = Literal["coco", "fashionpose", "lsp", "yolo", "cvat", "labelme", "deeplabcut"]
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(help="A label file of any format, or a labelled folder.")],
-    target: Annotated[Path, typer.Argument(help="A file; for lsp, yolo and labelme a new or empty folder.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A label file of any format, or a labelled folder.")
+    ],
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="TARGET", help="A file, or - for stdout. For lsp, yolo and labelme, a new folder."
+        ),
+    ],
     to: Annotated[FormatName, typer.Option(case_sensitive=False, help="The format to write.")],
     sides: Annotated[
         Literal["person", "observer"],
@@ -31,25 +39,27 @@ def convert(
         bool, typer.Option("--suggestions", help="Also write estimates that nobody has accepted.")
     ] = False,
 ) -> None:
-    """Convert labels to another format, and say what it could not hold."""
-    from ..data.formats import read_labels, write_labels
+    """Convert labels to another format. It says what that format cannot hold."""
+    from ..data.formats import FORMATS, read_labels, write_labels
     from ..data.formats.exporting import export_path
     from ..data.labels import counted
+    from ..outputs import check_export_file
 
     size = _parse_size(photo_size) if photo_size else None
+    path = export_path(output_name(target), to)
     with progress_bars() as progress:
-        labels = read_labels(source, photos, suggestions, progress)
-        if size:
-            labels.photos = [
-                photo.in_pixels(size) if photo.in_fractions else photo for photo in labels.photos
-            ]
-        notes = write_labels(labels, target, to, sides, progress)
+        labels = read_labels(source, photos, suggestions, progress, size)
+        if FORMATS[to].suffix:
+            check_export_file(path, to)
+        notes = write_labels(labels, path, to, sides, progress)
     say_all(labels.notes + notes)
     people = counted(sum(len(photo.poses) for photo in labels.photos), "person", "people")
-    say(f"Converted {people} in {counted(len(labels.photos), 'photo')} to {export_path(target, to)}")
+    say(f"Converted {people} in {counted(len(labels.photos), 'photo')} to {path}")
 
 
 def _parse_size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d{0,5})\s*[xX,]\s*([1-9]\d{0,5})", text.strip())):
+    if not (
+        match := re.fullmatch(r"([1-9]\d{0,5})\s*[xX\N{MULTIPLICATION SIGN},]\s*([1-9]\d{0,5})", text.strip())
+    ):
         raise typer.BadParameter("give a width and a height, as 640x480", param_hint="--photo-size")
     return int(match[1]), int(match[2])

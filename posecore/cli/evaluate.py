@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from ..errors import PoseError
-from .options import MinScore, ModelFile, Structure, Unary, UpperBody, chosen_model
+from .options import Labels, MinScore, ModelFile, Structure, Unary, UpperBody, chosen_model
 from .terminal import printable, progress_bars, say_all
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ WORST_LISTED = 3
 
 
 def evaluate(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")],
+    labels: Labels,
     model: ModelFile = None,
     predictions: Annotated[
         Path | None, Option(metavar="FILE.json", help="Score these poses instead of running a model.")

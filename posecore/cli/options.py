@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from ..model import Model
 
-ModelFile = Annotated[Path | None, Option(metavar="FILE", help="A model to use instead of the bundled one.")]
+Labels = Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")]
+ModelFile = Annotated[
+    str | None, Option(metavar="FILE", help="A model or an .onnx network, instead of the bundled model.")
+]
 UpperBody = Annotated[
     float | None,
     Option(metavar="PX", help="The distance from hips to shoulders. Skips the search over scales."),
@@ -26,9 +29,13 @@ Unary = Annotated[
 Structure = Annotated[str | None, Option(metavar="NAME", help="For a paper model: none, single or mixture.")]
 
 
-def chosen_model(path: Path | None, unary: str | None, structure: str | None) -> "Model | Path | None":
+def chosen_model(path: str | None, unary: str | None, structure: str | None) -> "Model | str | None":
     if unary is None and structure is None:
         return path
-    from ..model_file import load_model
+    from ..model_file import as_model
 
-    return load_model(path).choosing(unary, structure)
+    return as_model(path).choosing(unary, structure)
+
+
+def output_name(name: str) -> str:
+    return "/dev/stdout" if name == "-" else name

@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import MinScore, ModelFile, Scheduler, Structure, Unary, UpperBody, chosen_model
+from .options import MinScore, ModelFile, Scheduler, Structure, Unary, UpperBody, chosen_model, output_name
 from .terminal import progress_bars, say, say_all
 
 
 def predict(
     photos: Annotated[list[Path], Argument(metavar="PHOTOS", help="Photos, folders, or a label file.")],
-    out: Annotated[Path, Option(metavar="FILE.json", help="The COCO keypoints file to write.")],
+    out: Annotated[
+        str, Option(metavar="FILE.json", help="The COCO keypoints file to write, or - for stdout.")
+    ],
     model: ModelFile = None,
     upper_body: UpperBody = None,
     people: Annotated[
@@ -32,7 +34,7 @@ def predict(
         result = batch.predict(
             photos,
             chosen_model(model, unary, structure),
-            out=out,
+            out=output_name(out),
             upper_body=upper_body,
             people=people,
             min_score=min_score,
@@ -45,11 +47,8 @@ def predict(
     say_all([*result.notes, *empty, *result.failures.values()])
     total = counted(len(result.photos) + len(result.failures), "photo")
     failed = f"; {len(result.failures):,} failed" if result.failures else ""
-    who = (
-        counted(sum(len(photo.poses) for photo in result.photos), "person", "people")
-        if people
-        else "a person"
-    )
+    found = sum(len(photo.poses) for photo in result.photos)
+    who = counted(found, "person", "people") if people else "a person"
     say(f"Found {who} in {len(result.photos) - len(empty):,} of {total}{failed}. Wrote {out}")
     if result.failures:
         raise Exit(1)

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from .options import Scheduler
+from .options import Labels, Scheduler
 from .terminal import progress_bars, say, say_all
 
 
 def synthesize(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")],
+    labels: Labels,
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder for the photos and labels.json.")],
     count: Annotated[int, Option(metavar="N", help="How many photos to write.")],
     animate: Annotated[
@@ -36,7 +36,7 @@ def synthesize(
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same photos.")] = 0,
     scheduler: Scheduler = None,
 ) -> None:
-    """Make more training photos by reshaping and animating the labelled people."""
+    """Make more training photos from labelled ones. It reshapes and animates their people."""
     from ..data.labels import counted
     from ..synth import run
 

@@ -18,6 +18,7 @@ from ..errors import PoseError
 MAX_FILE_BYTES = 1 << 30
 """Four times COCO's own training labels."""
 EXPORT_STAMP = ".posestudio-export"
+CUT_SHORT = "the file may be cut short"
 
 
 @contextmanager
@@ -55,6 +56,11 @@ def is_file(path: Path | str) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
+def is_stream(path: Path | str) -> bool:
+    """Whether this is a name such as /dev/stdout, which says nothing of where the bytes end up."""
+    return absolute(path).parent.as_posix() in ("/dev", "/dev/fd")
+
+
 def path_key(name: str) -> str:
     """Equal for names that Windows or macOS take to be one file."""
     return unicodedata.normalize("NFC", name).casefold()
@@ -88,18 +94,21 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
     try:
         return json.loads(read_text(path, limit))
     except json.JSONDecodeError as error:
-        raise PoseError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
+        text = error.doc.rstrip()
+        hint = f"; {CUT_SHORT}" if error.pos >= len(text) or not text.endswith(("}", "]")) else ""
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise PoseError(f"{path}, line {error.lineno}: not valid JSON ({cause}){hint}") from error
     except (RecursionError, ValueError) as error:
-        raise PoseError(f"{path}: the JSON is nested too deeply or holds an endless number") from error
+        raise PoseError(f"{path}: the JSON is nested too deeply or holds too long a number") from error
 
 
 def write_atomically(path: Path | str, content: bytes | str) -> None:
     """Write a file, making its folder. A failure or a kill leaves the old file as it was."""
     with naming_errors(Path(path)):
         data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-        # A device or a pipe must not be replaced, and the pipe behind /dev/stdout has no real path.
-        if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(data)
+        if is_stream(path) or (Path(path).exists() and not Path(path).is_file()):
+            with Path(path).open("ab") as stream:  # A device or a pipe must not be replaced.
+                stream.write(data)
             return
         target = Path(os.path.realpath(path))
         if target.exists() and not os.access(target, os.W_OK):  # Renaming would replace it all the same.
@@ -125,6 +134,8 @@ def folder_atomically(path: Path) -> Iterator[Path]:
     It replaces only an empty folder, or one that this function made and nobody has changed since.
     """
     with naming_errors(path):
+        if is_stream(path):
+            raise PoseError(f"{path}: the result is a folder, so it cannot go to a pipe")
         target = path.resolve()
         if target == Path.cwd() or os.path.ismount(target):
             raise PoseError(f"{path}: is in use and cannot be replaced; name a new folder inside it")

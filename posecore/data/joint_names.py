@@ -19,7 +19,6 @@ _KNOWN = {
 }
 
 
-@lru_cache(maxsize=4096)
 def standard_name(name: str) -> str:
     """`Left Wrist`, `L_Wrist` and `wrist.l` are `left_wrist`. A name with no side or known part stays."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -31,6 +30,7 @@ def standard_name(name: str) -> str:
     return name.strip()
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Equal for two spellings of one joint."""
     return re.sub(r"[\s_-]+", "_", standard_name(name).casefold())

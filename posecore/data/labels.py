@@ -1,11 +1,13 @@
 """A set of labelled photos, whatever file it came from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import PoseError
 from .pose import Pose, as_box
 from .skeleton import Skeleton
 
@@ -75,6 +77,14 @@ class LabelSet:
     """What the reader assumed, for the user to see."""
     sources: list[Path] = field(default_factory=list)
     """The files that the labels came from, which no export may overwrite."""
+
+
+def require_pixels(photos: Iterable[LabelledPhoto]) -> None:
+    if photo := next((photo for photo in photos if photo.in_fractions), None):
+        raise PoseError(
+            f"{photo.path}: not found, and YOLO labels need their photo's size. "
+            "Put the photos there, or use convert with --photos or --photo-size"
+        )
 
 
 def split_named(name: object) -> str | None:

@@ -17,6 +17,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..errors import PoseError, needs_extra
 from .colours import apply_profile, to_rgb
+from .files import is_file, naming_errors
 
 HEIC_SUFFIXES = (".heic", ".heif")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", *HEIC_SUFFIXES)
@@ -106,7 +107,8 @@ def photo_names(folder: Path, subfolders: bool = True) -> list[str]:
 def visible_files(folder: Path, subfolders: bool = True) -> list[str]:
     """Relative paths of all files that are not hidden, in no order. A linked folder is entered once."""
     names: list[str] = []
-    queue, seen = [""], {folder.resolve()}
+    root = folder.resolve()
+    queue, seen = [""], {root}
     for prefix in queue:
         try:
             with os.scandir(folder / prefix) as listing:
@@ -124,7 +126,7 @@ def visible_files(folder: Path, subfolders: bool = True) -> list[str]:
                     folders.append(entry)
         for entry in sorted(folders, key=lambda entry: (entry.is_symlink(), entry.name)):
             real = Path(entry.path).resolve()
-            if real not in seen and not folder.resolve().is_relative_to(real):
+            if real not in seen and not root.is_relative_to(real):
                 seen.add(real)
                 queue.append(f"{prefix}{entry.name}/")
     return names
@@ -140,11 +142,8 @@ def content_hash(path: Path | str, content: bytes | None = None) -> str:
     """The SHA-256 of the file's bytes, which the caller may have read already."""
     if content is not None:
         return hashlib.sha256(content).hexdigest()
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise PoseError(f"{path}: {error.strerror}") from error
+    with naming_errors(Path(path)), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache
@@ -168,11 +167,15 @@ def _open(file: Path | io.BytesIO) -> Image.Image:
 
 @contextmanager
 def _opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    if content is None and not is_file(path) and os.path.exists(path):  # noqa: PTH110
+        raise PoseError(f"{path}: not a regular file")  # Opening a pipe would wait for ever.
     try:
         with _open(path if content is None else io.BytesIO(content)) as image:
             yield image
     except Image.DecompressionBombError as error:
         raise PoseError(f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+    except MemoryError as error:
+        raise PoseError(f"{path}: not enough memory to decode it") from error
     except UnidentifiedImageError as error:
         if path.suffix.lower() in HEIC_SUFFIXES and not _heic_decoder():
             raise PoseError(needs_extra(f"{path}: a HEIC photo", "heic")) from error

@@ -1,6 +1,6 @@
 """Average precision of everyone found in the photos: of their boxes, and of each body part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +10,14 @@ from ..data.labels import LabelledPhoto
 from ..data.pose import Points, Pose, bounding_box, match_joints
 from ..data.skeleton import Skeleton
 from ..detect.boxes import Corners, corners_of, overlaps
-from .metrics import LIMB_JOINTS, PARTS, part_excess
+from .metrics import LIMB_JOINTS, LIMBS, PARTS, part_excess
 from .pairs import with_same_sides
 
 BOX = "box"
 FEWEST_JOINTS, SMALLEST_BOX = 10, 100
 """A person with fewer limb joints, or fewer pixels to their box's longer side, is ignored."""
 _MATCH = 0.5
+_STICKS = {part: 2 if part in LIMBS else 1 for part in PARTS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Curve:
         return float((best * np.diff(self.recall, prepend=0)).sum() / 100)
 
 
-def counts(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None) -> bool:
+def is_counted(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None) -> bool:
     """A skeleton of other joints than a person's must have the same share of its own labelled."""
     is_limb = np.isin(skeleton.joints, LIMB_JOINTS)
     labelled = pose.labelled[is_limb] if is_limb.any() else pose.labelled
@@ -51,11 +52,30 @@ def _boxes(poses: Sequence[Pose], skeleton: Skeleton, size: tuple[int, int] | No
     return np.reshape([corners_of(bounding_box(pose, skeleton, size)) for pose in poses], (-1, 2, 2))
 
 
-def _correct_parts(label: Points, guess: Points, skeleton: Skeleton) -> NDArray[np.float64]:
-    """Strict PCP of each stick, in the order of PARTS. NaN where it is unlabelled."""
-    label, guess = with_same_sides(label, guess, skeleton)
-    excess = np.concatenate([part_excess(skeleton, label[None], guess[None], part) for part in PARTS])
-    return np.where(np.isnan(excess), np.nan, excess <= 0)
+def _correct_parts(pairs: list[tuple[Points, Points]], skeleton: Skeleton) -> NDArray[np.float64]:
+    """(sticks, pairs of a label and a guess): strict PCP in the order of PARTS. NaN where unlabelled."""
+    sided = np.reshape([with_same_sides(*pair, skeleton) for pair in pairs], (-1, 2, len(skeleton), 2))
+    excess = np.concatenate([part_excess(skeleton, sided[:, 0], sided[:, 1], part) for part in PARTS])
+    return np.where(np.isnan(excess), np.nan, excess <= 0).reshape(sum(_STICKS.values()), len(pairs))
+
+
+def _match_guesses(
+    photo: LabelledPhoto, skeleton: Skeleton, guesses: list[Pose], guessed_skeleton: Skeleton
+) -> Iterator[tuple[Pose, Pose | None]]:
+    """Each guess with its person, or with None if it is false. One on an ignored person is left out.
+
+    From the surest on, each guess takes the person whom its box overlaps most, by half their union at least.
+    """
+    labels, guesses = photo.accepted, sorted(guesses, key=lambda pose: -(pose.score or 0))
+    is_wanted = np.array([is_counted(pose, skeleton, photo.size) for pose in labels], bool)
+    boxes = _boxes(guesses, guessed_skeleton, photo.size), _boxes(labels, skeleton, photo.size)
+    is_free = is_wanted.copy()
+    for guess, shared, covered in zip(guesses, *overlaps(*boxes), strict=True):
+        if (shared * is_free).max(initial=0) >= _MATCH:
+            is_free[taken := (shared * is_free).argmax()] = False
+            yield guess, labels[taken]
+        elif not (covered[~is_wanted] >= _MATCH).any():
+            yield guess, None
 
 
 def precision_curves(
@@ -64,34 +84,29 @@ def precision_curves(
     predicted: Sequence[LabelledPhoto | None],
     predicted_skeleton: Skeleton,
 ) -> tuple[int, dict[str, list[Curve]]]:
-    """How many people count, and the curves of BOX and of each labelled part: two for a limb.
-
-    From the surest on, each guess takes the person whom its box overlaps most, by half their union at least.
-    """
-    unknown = np.full((1, len(skeleton), 2), np.nan)
-    names = [BOX, *(part for part in PARTS for _ in part_excess(skeleton, unknown, unknown, part))]
-    totals, rows = np.zeros(len(names), int), []
-    for photo, found in zip(photos, predicted, strict=True):
-        labels = photo.accepted
-        is_wanted = np.array([counts(pose, skeleton, photo.size) for pose in labels], bool)
-        for pose in (labels[index] for index in np.flatnonzero(is_wanted)):
-            totals += np.r_[True, ~np.isnan(_correct_parts(pose.points, pose.points, skeleton))]
-        guesses = sorted(found.poses if found else [], key=lambda pose: -(pose.score or 0))
-        boxes = _boxes(guesses, predicted_skeleton, photo.size), _boxes(labels, skeleton, photo.size)
-        is_free = is_wanted.copy()
-        for guess, shared, covered in zip(guesses, *overlaps(*boxes), strict=True):
-            if (shared * is_free).max(initial=0) >= _MATCH:
-                is_free[taken := (shared * is_free).argmax()] = False
-                points = match_joints(guess.points, predicted_skeleton, skeleton)
-                rows.append([guess.score or 0, 1, *_correct_parts(labels[taken].points, points, skeleton)])
-            elif not (covered[~is_wanted] >= _MATCH).any():
-                rows.append([guess.score or 0, *[0] * len(names)])
-    table = np.reshape(sorted(rows, key=lambda row: -row[0]), (-1, 1 + len(names)))
-    curves: dict[str, list[Curve]] = {}
-    for name, hits, total in zip(names, table.T[1:], totals, strict=True):
+    """How many people count, and the curves of BOX and of each labelled part: two for a limb."""
+    people = [pose for photo in photos for pose in photo.accepted if is_counted(pose, skeleton, photo.size)]
+    labelled = ~np.isnan(_correct_parts([(pose.points, pose.points) for pose in people], skeleton))
+    matches = [
+        match
+        for photo, found in zip(photos, predicted, strict=True)
+        for match in _match_guesses(photo, skeleton, found.poses if found else [], predicted_skeleton)
+    ]
+    matches.sort(key=lambda match: -(match[0].score or 0))
+    is_person = np.array([label is not None for _, label in matches], bool)
+    pairs = [
+        (label.points, match_joints(guess.points, predicted_skeleton, skeleton))
+        for guess, label in matches
+        if label
+    ]
+    hits = np.zeros((len(labelled), len(matches)))
+    hits[:, is_person] = _correct_parts(pairs, skeleton)
+    curves = {BOX: [Curve.of(is_person.astype(float), len(people))]} if people else {}
+    names = (part for part, sticks in _STICKS.items() for _ in range(sticks))
+    for name, own, total in zip(names, hits, labelled.sum(axis=1), strict=True):
         if total:
-            curves.setdefault(name, []).append(Curve.of(hits, total))
-    return int(totals[0]), curves
+            curves.setdefault(name, []).append(Curve.of(own, total))
+    return len(people), curves
 
 
 def average_precisions(curves: dict[str, list[Curve]]) -> dict[str, float | None]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..data.formats import read_labels
-from ..data.labels import LabelledPhoto, LabelSet, counted
+from ..data.formats.writing import size_of
+from ..data.labels import LabelledPhoto, LabelSet, counted, require_pixels
 from ..data.photos import content_hash
 from ..data.pose import Pose
 from ..errors import PoseError
@@ -18,7 +19,7 @@ from .mistakes import find_mistakes
 from .pairs import Pairs, can_be_scored, make_pairs, match_photos
 from .people import PeopleEvaluation
 from .plots import PRECISION_PLOT, plot_files, write_plots, write_precision_plot
-from .precision import FEWEST_JOINTS, SMALLEST_BOX, average_precisions, counts, precision_curves
+from .precision import FEWEST_JOINTS, SMALLEST_BOX, average_precisions, is_counted, precision_curves
 from .report import WHOLE_MODEL, Evaluation, Stage
 
 if TYPE_CHECKING:
@@ -46,11 +47,10 @@ def evaluate(
     truth = _label_set(labels)
     notes = list(truth.notes)
     held_out = _held_out(truth, notes)
+    require_pixels(held_out)
     photos = [photo for photo in held_out if can_be_scored(photo, truth.skeleton)]
     if not photos:
-        name = "the labels" if isinstance(labels, LabelSet) else labels
-        cause = f"{name}: nothing to score, as no person has both shoulders and both hips labelled"
-        raise PoseError(". ".join([cause, *notes[-1:]]))
+        raise _nothing_to_score(labels, "both shoulders and both hips labelled", notes)
     if plots is not None:
         _check_plots(Path(plots), plot_files(Path(plots)), truth)
 
@@ -71,7 +71,7 @@ def evaluate(
         "No prediction for {}: counted as wrong.": sum(photo is None for photo in found),
         "No person was found in {}: counted as wrong.": sum(not photo.poses for photo in found if photo),
     }
-    notes += [remark.format(counted(count, "photo")) for remark, count in remarks.items() if count]
+    notes += _photo_notes(remarks)
     whole = _score(pairs)
     stages = {
         name: _score(
@@ -111,13 +111,11 @@ def evaluate_people(
         raise PoseError("predictions are scored as they are: give no model, upper body or score with them")
     truth = _label_set(labels)
     notes = list(truth.notes)
-    # A file lists a photo without labels to say that it shows nobody. In a folder, it awaits its turn.
-    is_folder = any(source.suffix == ".sqlite" for source in truth.sources)
-    photos = [photo for photo in _held_out(truth, notes) if photo.accepted or photo.nobody or not is_folder]
-    if not any(counts(pose, truth.skeleton, photo.size) for photo in photos for pose in photo.accepted):
-        name = "the labels" if isinstance(labels, LabelSet) else labels
+    photos = [photo for photo in _held_out(truth, notes) if photo.accepted or not photo.poses]
+    require_pixels(photos)
+    if not any(is_counted(pose, truth.skeleton, photo.size) for photo in photos for pose in photo.accepted):
         needs = f"a box of {SMALLEST_BOX} px and {FEWEST_JOINTS} of the 12 limb joints labelled"
-        raise PoseError(". ".join([f"{name}: nothing to score, as no person has {needs}", *notes[-1:]]))
+        raise _nothing_to_score(labels, needs, notes)
     if plots is not None:
         _check_plots(Path(plots), [Path(plots, PRECISION_PLOT)], truth)
 
@@ -135,7 +133,7 @@ def evaluate_people(
         "Took {} without labels to show nobody.": sum(not (p.accepted or p.nobody) for p in photos),
         "No prediction for {}: their people count as missed.": found.count(None),
     }
-    notes += [remark.format(counted(count, "photo")) for remark, count in remarks.items() if count]
+    notes += _photo_notes(remarks)
     if ignored := sum(len(photo.accepted) for photo in photos) - people:
         why = f"under {SMALLEST_BOX} px or with under {FEWEST_JOINTS} limb joints"
         notes.append(f"Ignored {counted(ignored, 'person', 'people')} {why}.")
@@ -144,6 +142,16 @@ def evaluate_people(
     if plots is not None:
         write_precision_plot(evaluation, Path(plots))
     return evaluation
+
+
+def _nothing_to_score(labels: LabelSet | Path | str, needs: str, notes: list[str]) -> PoseError:
+    name = "the labels" if isinstance(labels, LabelSet) else labels
+    return PoseError(". ".join([f"{name}: nothing to score, as no person has {needs}", *notes[-1:]]))
+
+
+def _photo_notes(counts: dict[str, int | None]) -> list[str]:
+    """Each text with `{}` as "3 photos", unless there are none."""
+    return [text.format(counted(count, "photo")) for text, count in counts.items() if count]
 
 
 def _check_plots(folder: Path, files: list[Path], truth: LabelSet) -> None:
@@ -157,10 +165,16 @@ def _predictions_for(
     # All labelled photos take part, so that a namesake in another split cannot lend its prediction.
     paths = [photo.path for photo in truth.photos]
     by_path = dict(zip(paths, match_photos(paths, predicted.photos), strict=True))
-    found = [by_path[photo.path] for photo in photos]
+    found = [_in_pixels(by_path[photo.path], photo) for photo in photos]
+    require_pixels(filter(None, found))
     if not any(found):
         raise PoseError(f"the predictions list none of the labelled photos, such as {photos[0].path}")
     return found
+
+
+def _in_pixels(found: LabelledPhoto | None, photo: LabelledPhoto) -> LabelledPhoto | None:
+    """Ultralytics writes its estimates as fractions, in a folder without the photos."""
+    return found.in_pixels(size) if found and found.in_fractions and (size := size_of(photo)) else found
 
 
 def _score(pairs: Pairs) -> Stage:
@@ -172,6 +186,7 @@ def _label_set(source: LabelSet | Path | str, suggestions: bool = False) -> Labe
 
 
 def _held_out(labels: LabelSet, notes: list[str]) -> list[LabelledPhoto]:
+    """The photos to score: real ones, of the test split or else the validation split."""
     real = [photo for photo in labels.photos if not photo.synthetic_from]
     if (copies := len(labels.photos) - len(real)) and any(photo.accepted for photo in real):
         notes.append(f"Left out {counted(copies, 'synthetic photo')}.")
@@ -211,13 +226,12 @@ def _predict(
     """The predictions, the photos that failed, and how many of the rest the model learnt from."""
     # Scoring a file needs no engine.
     from ..batch import predict
-    from ..model_file import as_model
+    from ..model_file import as_model, load_model
 
     model = as_model(model)
     predicted = predict([photo.path for photo in photos], model, **options)
-    learnt = set(model.photo_hashes)
-    return (
-        predicted,
-        predicted.failures,
-        sum(content_hash(photo.path) in learnt for photo in predicted.photos),
-    )
+    learnt = model.photo_hashes
+    if options.get("people") and model.deepest.network and model.people_detector is model.deepest.detector:
+        learnt |= load_model().photo_hashes  # A network borrows the bundled model's detector.
+    known = sum(content_hash(photo.path) in learnt for photo in predicted.photos) if learnt else 0
+    return predicted, predicted.failures, known

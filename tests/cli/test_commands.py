@@ -5,9 +5,13 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from importlib.metadata import version
 
 import pytest
 from PIL import Image
+
+from posecore import read_labels, write_labels
 
 POSECORE = [sys.executable, "-m", "posecore.cli"]
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX terminal and file names")
@@ -32,18 +36,27 @@ def test_help_lists_the_commands_without_loading_the_numeric_libraries():
     assert not imported & {"numpy", "numba", "cv2", "PIL", "scipy"}
 
 
-def test_scoring_saved_predictions_equals_scoring_the_model(posecore):
-    assert posecore("predict", "labels.json", "--out", "poses.json").returncode == 0
-    saved = json.loads(posecore("evaluate", "labels.json", "--predictions", "poses.json", "--json").stdout)
-    direct = json.loads(posecore("evaluate", "labels.json", "--json").stdout)
+@pytest.fixture(scope="module")
+def six(demo_labels, tmp_path_factory):
+    """A label file of six demo photos, and the bundled model's scores on it."""
+    labels = read_labels(demo_labels)
+    file = tmp_path_factory.mktemp("six") / "labels.json"
+    write_labels(replace(labels, photos=labels.photos[:6]), file)
+    return file, json.loads(subprocess.check_output([*POSECORE, "evaluate", file, "--json"]))
+
+
+def test_scoring_saved_predictions_equals_scoring_the_model(posecore, six):
+    file, direct = six
+    assert posecore("predict", file, "--out", "poses.json").returncode == 0
+    saved = json.loads(posecore("evaluate", file, "--predictions", "poses.json", "--json").stdout)
     assert saved["pck@0.2"] == pytest.approx(direct["pck@0.2"], abs=0.4)
-    assert (direct["photos"], direct["learnt_from"]) == (24, 0)
+    assert (direct["photos"], direct["learnt_from"]) == (6, 0)
     assert direct["pck@0.2"] > 70
 
 
-def test_the_table_compares_the_layers_with_and_without_the_structure(posecore):
-    table = posecore("evaluate", "labels.json").stdout
-    result = json.loads(posecore("evaluate", "labels.json", "--json").stdout)
+def test_the_table_compares_the_layers_with_and_without_the_structure(posecore, six):
+    file, result = six
+    table = posecore("evaluate", file).stdout
     stages, rows = result["stages"], {" ".join(line.split()) for line in table.splitlines()}
     assert list(stages) == ["layer 1", "layer 1 + structure", "layer 2", "layer 2 + structure", "whole model"]
     assert stages["whole model"].items() <= result.items()
@@ -141,3 +154,19 @@ def test_estimates_are_not_trained_on_and_are_converted_only_on_request(posecore
     said = posecore(*convert).stderr
     assert "Left out 1 unaccepted suggestion" in said and "Converted 0 people" in said
     assert "Converted 1 person" in posecore(*convert, "--suggestions").stderr
+
+
+def test_the_version_is_the_packages():
+    assert subprocess.check_output([*POSECORE, "--version"], text=True).strip() == version("pose-studio")
+
+
+def test_names_that_the_output_cannot_encode_are_spelt_out(posecore, folder, monkeypatch):
+    data = json.loads((folder / "labels.json").read_text())
+    data["images"][0]["file_name"] = "写真.jpg"
+    (folder / "labels.json").write_text(json.dumps(data))
+    (folder / "poses.json").write_text(json.dumps(data | {"annotations": data["annotations"][1:]}))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert (
+        r"\u5199\u771f.jpg (no person"
+        in posecore("evaluate", "labels.json", "--predictions", "poses.json").stdout
+    )

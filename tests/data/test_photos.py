@@ -123,3 +123,10 @@ def test_a_jpeg_decodes_as_pillow_shows_it_and_is_refused_when_cut_short(tmp_pat
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(PoseError, match="damaged"):
         load_photo(path)
+
+
+def test_a_photo_too_large_for_the_memory_is_not_called_damaged(tmp_path, save_photo, monkeypatch):
+    path = save_photo(tmp_path / "large.jpg")
+    monkeypatch.setattr(np, "empty", lambda *_: bytearray(1 << 60))
+    with pytest.raises(PoseError, match="not enough memory"):
+        load_photo(path)

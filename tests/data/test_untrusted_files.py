@@ -1,9 +1,11 @@
 """A file from anyone is refused in one line, or gives labels that every later step can take."""
 
+import io
 import json
 import re
 import shutil
 import sqlite3
+import struct
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -12,6 +14,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from posecore.data.formats import FORMATS, read_labels, write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
@@ -179,4 +182,10 @@ def test_a_label_file_past_a_limit_is_refused_in_little_memory(root, refusal, tm
     messages = refusal("read_labels", *(tmp_path / name for name in files))
     for (_, cause), message in zip(files.values(), messages, strict=True):
         assert cause in message
+    huge = io.BytesIO()
+    Image.new("1", (8, 8)).save(huge, "BMP")
+    (tmp_path / "huge.bmp").write_bytes(
+        huge.getvalue()[:18] + struct.pack("<II", 60_000, 60_000) + huge.getvalue()[26:]
+    )
+    assert "250 megapixels" in refusal("load_photo", tmp_path / "huge.bmp")[0]
     assert refusal("load_skeleton", "/dev/zero") == ["/dev/zero: larger than the limit of 1 MB"]

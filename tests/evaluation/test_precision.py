@@ -1,4 +1,5 @@
 import json
+import lzma
 from dataclasses import replace
 
 import numpy as np
@@ -65,3 +66,13 @@ def test_the_command_prints_and_plots_the_precision(two_people, tmp_path):
     assert Image.open(tmp_path / "precision_recall.png").width > 1000
     printed = json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)
     assert printed["precisions"]["box"] == [100] * len(printed["recalls"])
+
+
+def test_a_networks_borrowed_detector_counts_as_having_seen_the_bundled_models_photos(pose_data, tmp_path):
+    pytest.importorskip("onnxruntime")
+    packed = pose_data / "peers/movenet-lightning.onnx.xz"
+    (network := tmp_path / "lightning.onnx").write_bytes(lzma.decompress(packed.read_bytes()))
+    labels = posecore.read_labels(pose_data / "lsp/train.json")
+    labels.photos = labels.photos[:1]
+    assert posecore.evaluate_people(labels, network).learnt_from == 1
+    assert posecore.evaluate(labels, network).learnt_from == 0

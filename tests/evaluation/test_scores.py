@@ -138,3 +138,13 @@ def test_scores_ignore_scale_and_rotation_and_loose_is_never_below_strict(seed, 
     assert evaluate(labels, predictions=predictions).figures == plain.figures
     assert plain.figures["loose_pcp"] >= plain.figures["pcp"]
     assert all(curve == sorted(curve) for curve in plain.curves.values())
+
+
+def test_estimates_in_fractions_take_the_size_of_the_labelled_photo():
+    truth, found = label_set({"1.jpg": [pose()]}), label_set({"1.jpg": [Pose(pose().points / (300, 400))]})
+    found.photos[0].in_fractions = True
+    for labels, predictions in ((truth, found), (found, truth)):
+        with pytest.raises(PoseError, match="need their photo's size"):
+            evaluate(labels, predictions=predictions)
+    truth.photos[0].size = (300, 400)
+    assert evaluate(truth, predictions=found).figures["pck@0.1"] == 100

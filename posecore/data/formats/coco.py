@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import PoseError
-from ..files import read_json, relative_path, write_atomically
+from ..files import read_json, write_atomically
 from ..labels import LabelledPhoto, LabelSet, counted, split_named
 from ..pose import Pose, bounding_box, match_pose
 from ..skeleton import Skeleton, infer_skeleton, load_skeleton, numbered_joints, unlinked_skeleton
@@ -28,6 +28,7 @@ from .reading import (
 )
 from .writing import Export, size_of
 
+SIGNATURE = rb'\A\{"info": \{"description": "Written by Pose Studio"'
 OCCLUDED, VISIBLE = 1, 2
 AREA_OF_BOX = 0.53
 """The usual stand-in for the area of a person's outline."""
@@ -79,11 +80,9 @@ def lacks_labels(path: Path) -> bool:
 
 def write(export: Export) -> None:
     skeleton, images, annotations = export.skeleton, [], []
-    is_piped = export.target.parent == Path("/dev")  # Then nobody knows where the file will lie.
     for image_id, photo in enumerate(export.each_photo(), 1):
         size = size_of(photo)
-        name = photo.path.as_posix() if is_piped else relative_path(photo.path, export.target.parent)
-        image = {"id": image_id, "file_name": name}
+        image = {"id": image_id, "file_name": export.path_to(photo.path)}
         extras = {
             "width": size and size[0],
             "height": size and size[1],

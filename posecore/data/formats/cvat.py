@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tost
 from xml.parsers import expat
 
 from ...errors import PoseError
-from ..files import read_bytes, relative_path, write_atomically
+from ..files import CUT_SHORT, read_bytes, write_atomically
 from ..labels import LabelledPhoto, LabelSet, counted, split_named
 from ..photos import natural_key
 from ..pose import Pose
@@ -14,6 +14,7 @@ from ..skeleton import Skeleton, infer_skeleton
 from .reading import NamedJoints, Source, blaming, box_between, check_count, distinct_joints, stated_size
 from .writing import Export, plain_name, short_names, size_of
 
+SIGNATURE = rb"<photo_folder>"
 PERSON = "person"
 LINE = " line"
 """The attribute that holds an element's line. No real one has a space in its name."""
@@ -57,7 +58,7 @@ def write(export: Export) -> None:
     names = short_names(export.photos)
     for path, name in list(names.items())[:1]:
         folder = path.parents[name.count("/")]
-        SubElement(meta, "photo_folder").text = plain_name(relative_path(folder, export.target.parent))
+        SubElement(meta, "photo_folder").text = plain_name(export.path_to(folder))
     unsized = 0
     for index, photo in enumerate(export.each_photo()):
         image = SubElement(root, "image", id=str(index), name=plain_name(names[photo.path]))
@@ -96,9 +97,10 @@ def _parse(path: Path) -> Element:
     try:
         parser.Parse(read_bytes(path), True)
     except expat.ExpatError as error:
-        raise PoseError(
-            f"{path}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)})"
-        ) from error
+        cause = expat.ErrorString(error.code)
+        is_cut = cause in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
+        hint = f"; {CUT_SHORT}" if is_cut else ""
+        raise PoseError(f"{path}, line {error.lineno}: not valid XML ({cause}){hint}") from error
     except LookupError as error:
         raise PoseError(f"{path}, line 1: {error}") from error
     return builder.close()

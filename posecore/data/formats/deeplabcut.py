@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
-from ..files import read_text, write_atomically
+from ..files import CUT_SHORT, read_text, write_atomically
 from ..labels import LabelledPhoto, LabelSet
 from ..photos import is_photo
 from ..skeleton import infer_skeleton
@@ -18,6 +18,7 @@ from .spreadsheet import as_text, decimal_mark, from_text, read_cell
 from .writing import Export, path_in_text
 
 SCORER = "PoseStudio"
+SIGNATURE = rb"\Ascorer,PoseStudio,"
 HEADERS = ("scorer", "individuals", "bodyparts", "coords")
 Rows = list[tuple[int, list[str]]]
 Columns = dict[tuple[str, str], dict[str, int]]
@@ -46,6 +47,8 @@ def read(source: Source) -> LabelSet:
             poses.append([replace(person.pose(skeleton), suggested=is_estimated) for person in people])
     paths = source.locate(names, _project(source.folder), (source.folder,))
     notes = ["The file has likelihood columns, so its people are estimates."] if is_estimated else []
+    if body and len(body[-1][1]) < width:
+        notes.append(f"The last row, line {body[-1][0]}, is shorter than the header: {CUT_SHORT}.")
     return LabelSet(skeleton, [LabelledPhoto(*photo) for photo in zip(paths, poses, strict=True)], notes)
 
 
@@ -68,7 +71,7 @@ def write(export: Export) -> None:
             for pose in photo.poses
             for value in pose.points.ravel().tolist()
         ]
-        name = path_in_text(photo.path, _project(export.target.parent))
+        name = path_in_text(export.path_to(photo.path, _project(export.target.parent)))
         writer.writerow([name, *cells, *[""] * (len(columns) - len(cells))])
     write_atomically(export.target, text.getvalue())
 
@@ -122,8 +125,11 @@ def _columns(headers: dict[str, list[str]]) -> Columns:
             joint = from_text(names["bodyparts"])
             if columns[names["individuals"], joint].setdefault(axis, index) != index:
                 raise ValueError(f"{joint!r} has two {axis} columns")
-    if not columns or any(len(axes) != 2 for axes in columns.values()):
+    if not columns:
         raise ValueError("each bodypart needs an x and a y column")
+    for (_, joint), axes in columns.items():
+        if len(axes) != 2:
+            raise ValueError(f"{joint!r} needs an x and a y column")
     return columns
 
 

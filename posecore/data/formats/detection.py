@@ -10,7 +10,7 @@ from ..files import is_file
 from ..photos import natural_key, visible_files
 from ..store import existing_store
 from . import coco
-from .registry import LABEL_SUFFIXES
+from .registry import FORMATS, LABEL_SUFFIXES
 
 STORE = "store"
 POSE_SUFFIX = ".pose.json"
@@ -109,6 +109,11 @@ def sniff(path: Path) -> str | None:
     """The format that the file's beginning shows, if any."""
     head = _head(path)
     return next((name for name, sign in _SIGNS.items() if re.search(sign, head)), None)
+
+
+def is_own_export(path: Path, to: str) -> bool:
+    """Whether the file begins as this program's exports in that format do."""
+    return (signature := FORMATS[to].signature) is not None and re.search(signature, _head(path)) is not None
 
 
 def _head(path: Path) -> bytes:

@@ -1,12 +1,13 @@
 """Writing labels in any format: whole or not at all, and saying what the format could not hold."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
 from ...progress import Progress, no_progress
 from ..files import absolute, folder_atomically, naming_errors
-from ..labels import LabelledPhoto, LabelSet, counted
+from ..labels import LabelledPhoto, LabelSet, counted, require_pixels
 from ..photos import is_photo
 from ..pose import match_pose
 from ..sides import assume_facing_camera
@@ -32,12 +33,10 @@ def write_labels(
     if to not in FORMATS or sides not in SIDES:
         raise PoseError(f"The formats are {', '.join(FORMATS)}, and the sides {' or '.join(SIDES)}.")
     form = FORMATS[to]
-    target = export_path(Path(target), to)
+    target = export_path(target, to)
     _check_target(target, labels)
-    if to != "yolo" and (photo := next((photo for photo in labels.photos if photo.in_fractions), None)):
-        raise PoseError(
-            f"{photo.path.stem}: YOLO labels need their photo's size; give --photos or --photo-size"
-        )
+    if to != "yolo":
+        require_pixels(labels.photos)
     skeleton = load_skeleton(form.skeleton) if form.skeleton else labels.skeleton
     observer = sides == "observer" or to == "fashionpose"
     export = Export(skeleton, [], target, progress, _joint_notes(labels.skeleton, skeleton, form))
@@ -61,10 +60,11 @@ def write_labels(
     return export.notes
 
 
-def export_path(target: Path, to: str) -> Path:
-    """A format that is one file goes inside a target that is a folder."""
+def export_path(target: Path | str, to: str) -> Path:
+    """A format that is one file goes inside a target that is a folder, or that ends in a slash."""
     suffix = FORMATS[to].suffix
-    return absolute(target / f"labels{suffix}" if suffix and target.is_dir() else target)
+    is_folder = str(target).endswith(("/", os.sep)) or os.path.isdir(target)  # noqa: PTH112
+    return absolute(Path(target, f"labels{suffix}") if suffix and is_folder else target)
 
 
 def _check_target(target: Path, labels: LabelSet) -> None:

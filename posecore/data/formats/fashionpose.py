@@ -13,6 +13,7 @@ from ..skeleton import infer_skeleton, load_skeleton, numbered_joints
 from .reading import Source, blaming, check_count, checked_box, checked_points, unnamed_note
 from .writing import Export, path_in_text, size_of
 
+SIGNATURE = rb"\A.* 0 13( -?\d+){26}\n"
 HEADER = 6
 """The box, the cluster and the number of joints."""
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
@@ -74,7 +75,7 @@ def write(export: Export) -> None:
             points[~(points >= 0).all(1)] = -1
             box = bounding_box(pose, skeleton, None if pose.box else size_of(photo))
             numbers = (*map(round, box), 0, len(skeleton), *points.astype(int).ravel().tolist())
-            lines.append(f"{path_in_text(photo.path, export.target.parent)} {' '.join(map(str, numbers))}\n")
+            lines.append(f"{path_in_text(export.path_to(photo.path))} {' '.join(map(str, numbers))}\n")
     write_atomically(export.target, "".join(lines))
     if rounded:
         export.notes.append("FashionPose holds whole pixels, so coordinates are rounded.")

@@ -19,26 +19,40 @@ SIZES_CHECKED = 50
 
 
 def read_labels(
-    path: Path | str, photos: Path | None = None, suggestions: bool = False, progress: Progress = no_progress
+    path: Path | str,
+    photos: Path | str | None = None,
+    suggestions: bool = False,
+    progress: Progress = no_progress,
+    size: tuple[int, int] | None = None,
 ) -> LabelSet:
     """Read a label file, or a folder: its store, or else the label files in it.
 
-    `photos` is a further folder in which to look for the photos. Unaccepted `suggestions`, which include
-    every estimate in a file, are left out unless asked for.
+    photos: a further folder in which to look for the photos.
+    suggestions: keep the poses that nobody has accepted, which include every estimate in a file.
+    size: the width and height for YOLO labels whose photos are missing.
     """
     path = absolute(path)
     with naming_errors(path):
-        if path.is_dir():
-            sources = [store] if (store := store_for(path)) else label_sources(path)
-            if len(sources) > 1:
-                raise PoseError(f"{path}: choose one of {', '.join(file.name for file in sources[:6])}")
-            if not sources:
-                raise PoseError(f"{path}: this folder has no labels")
-            labels = read_label_file(sources[0], photos, suggestions, progress)
-            if store and store.parent != path:
-                labels.notes.insert(0, f"These are the labels as edited in the window, from {store}.")
-            return labels
-        return read_label_file(path, photos, suggestions, progress)
+        store = store_for(path) if path.is_dir() else None
+        source = store or (_sole_source(path) if path.is_dir() else path)
+    labels = read_label_file(source, absolute(photos) if photos else None, suggestions, progress)
+    if store and store.parent != path:
+        labels.notes.insert(0, f"These are the labels as edited in the window, from {store}.")
+    if size:
+        labels.photos = [photo.in_pixels(size) if photo.in_fractions else photo for photo in labels.photos]
+    if any(photo.in_fractions for photo in labels.photos):
+        labels.notes.append("Where a photo is missing, coordinates are fractions of its size, not pixels.")
+    return labels
+
+
+def _sole_source(folder: Path) -> Path:
+    sources = label_sources(folder)
+    if len(sources) > 1:
+        names = ", ".join(file.name for file in sources[:6])
+        raise PoseError(f"{folder}: holds several label files; choose one of {names}")
+    if not sources:
+        raise PoseError(f"{folder}: this folder has no labels")
+    return sources[0]
 
 
 def read_label_file(
@@ -47,7 +61,8 @@ def read_label_file(
     """Read one file, or a labelme or YOLO folder, whether or not its photos have a store."""
     with naming_errors(path):
         if not (path.is_dir() or path.is_file()):
-            raise PoseError(f"{path}: no such file or folder")
+            cause = "not a regular file; save the labels first" if path.exists() else "no such file or folder"
+            raise PoseError(f"{path}: {cause}")
         name = format_of(path)
         if name == STORE:
             stored = read_store(path, progress)

@@ -29,13 +29,11 @@ def read_arrays(data: bytes, names: Collection[str], max_size: int) -> dict[str,
         raise ValueError("not a MATLAB file")
     arrays = {}
     try:
-        for kind, body in _elements(memoryview(data)[HEADER_BYTES:], order):
+        for kind, body in _elements(memoryview(data)[HEADER_BYTES:], order, whole=True):
             start = _unpack(body, _NAME_WITHIN, whole=False) if kind == COMPRESSED else body
             (_, flags), (_, shape), (_, name_bytes) = islice(_elements(start, order), 3)
-            name, array_class = (
-                bytes(name_bytes).decode("latin-1"),
-                struct.unpack_from(f"{order}I", flags)[0] & 0xFF,
-            )
+            name = bytes(name_bytes).decode("latin-1")
+            array_class = struct.unpack_from(f"{order}I", flags)[0] & 0xFF
             if name not in names or name in arrays or array_class not in NUMERIC_CLASSES:
                 continue
             sizes = np.frombuffer(shape, f"{order}i4").tolist()
@@ -51,14 +49,16 @@ def read_arrays(data: bytes, names: Collection[str], max_size: int) -> dict[str,
     return arrays
 
 
-def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
-    """Each element's type and content."""
+def _elements(data: memoryview, order: str, whole: bool = False) -> Iterator[tuple[int, memoryview]]:
+    """Each element's type and content. Unless `data` is `whole`, the last may be incomplete."""
     place = 0
     while place < len(data):
         kind, length = struct.unpack_from(f"{order}II", data, place)
         if kind >> 16:  # Up to four bytes are packed into the tag itself.
             yield kind & 0xFFFF, data[place + 4 : place + 4 + (kind >> 16)]
             place += 8
+        elif whole and place + 8 + length > len(data):
+            raise ValueError("the element runs past the end")
         else:
             yield kind, data[place + 8 : place + 8 + length]
             place += 8 + length + (0 if kind == COMPRESSED else -length % 8)

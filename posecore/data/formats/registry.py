@@ -33,17 +33,36 @@ class Format:
     holds: Holds
     skeleton: str | None = None
     """The built-in skeleton that the format is tied to."""
+    signature: bytes | None = None
+    """For a format that is one file, a pattern that tells our exports from other files."""
 
 
 _MOST = Holds.OCCLUSION | Holds.BOXES | Holds.SPLITS | Holds.NOBODY
 FORMATS = {
-    "coco": Format("COCO keypoints", ".json", coco.read, coco.write, ~Holds.JOINTS_ONLY),
+    "coco": Format(
+        "COCO keypoints", ".json", coco.read, coco.write, ~Holds.JOINTS_ONLY, signature=coco.SIGNATURE
+    ),
     "fashionpose": Format(
-        "FashionPose", ".txt", fashionpose.read, fashionpose.write, Holds.BOXES, "fashionpose"
+        "FashionPose",
+        ".txt",
+        fashionpose.read,
+        fashionpose.write,
+        Holds.BOXES,
+        "fashionpose",
+        fashionpose.SIGNATURE,
     ),
     "lsp": Format("LSP", None, lsp.read, lsp.write, Holds.OCCLUSION | Holds.SPLITS, "lsp"),
     "yolo": Format("YOLO pose", None, yolo.read, yolo.write, _MOST),
-    "cvat": Format("CVAT XML", ".xml", cvat.read, cvat.write, Holds.OCCLUSION | Holds.SPLITS),
+    "cvat": Format(
+        "CVAT XML", ".xml", cvat.read, cvat.write, Holds.OCCLUSION | Holds.SPLITS, signature=cvat.SIGNATURE
+    ),
     "labelme": Format("labelme", None, labelme.read, labelme.write, _MOST),
-    "deeplabcut": Format("DeepLabCut CSV", ".csv", deeplabcut.read, deeplabcut.write, Holds.JOINTS_ONLY),
+    "deeplabcut": Format(
+        "DeepLabCut CSV",
+        ".csv",
+        deeplabcut.read,
+        deeplabcut.write,
+        Holds.JOINTS_ONLY,
+        signature=deeplabcut.SIGNATURE,
+    ),
 }

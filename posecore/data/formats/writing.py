@@ -12,7 +12,7 @@ from PIL import Image
 
 from ...errors import PoseError
 from ...progress import Progress
-from ..files import path_key, relative_path, shared_depth
+from ..files import is_stream, path_key, relative_path, shared_depth
 from ..labels import LabelledPhoto, counted
 from ..photos import is_plain_jpeg, load_photo, photo_size
 from ..skeleton import Skeleton
@@ -41,6 +41,10 @@ class Export:
         """Add `text` with `{}` as "3 photos", unless there are none."""
         if number:
             self.notes.append(text.format(counted(number, one, many)))
+
+    def path_to(self, path: Path, start: Path | None = None) -> str:
+        """How the exported file names `path`: from `start`, by default its own folder. In a pipe, in full."""
+        return path.as_posix() if is_stream(self.target) else relative_path(path, start or self.target.parent)
 
     def copy_photo(self, photo: Path, name: str, plain_jpeg: bool = False) -> bool:
         """Copy a photo into the export, as an upright JPEG if other tools could misread it."""
@@ -72,10 +76,9 @@ def plain_name(name: str) -> str:
     return name
 
 
-def path_in_text(photo: Path, folder: Path) -> str:
-    """A relative path that no reader takes for a comment, and no spreadsheet for a formula."""
-    name = plain_name(relative_path(photo, folder))
-    return name if name[0].isalnum() or name[0] in "./" else f"./{name}"
+def path_in_text(path: str) -> str:
+    """The path such that no reader takes it for a comment, and no spreadsheet for a formula."""
+    return path if plain_name(path)[0].isalnum() or path[0] in "./" else f"./{path}"
 
 
 def short_names(photos: list[LabelledPhoto]) -> dict[Path, str]:

@@ -80,8 +80,6 @@ def read(source: Source) -> LabelSet:
         nobody = not (poses or is_estimated)
         photo = LabelledPhoto(found, poses, layout.split_of(file), nobody, in_fractions=True)
         photos.append(_sized(photo, layout.settings.get("absent_photos", {}).get(layout.key(file))))
-    if any(photo.in_fractions for photo in photos):
-        notes.append("Where a photo is missing, coordinates are fractions of its size, not pixels.")
     return LabelSet(skeleton, photos, notes)
 
 
@@ -105,9 +103,8 @@ def write(export: Export) -> None:
         if not export.copy_photo(photo.path, f"images/{name}") and not photo.in_fractions:
             absent[Layout(export.target).key(file)] = {"name": name.name, "size": list(size)}
         rows = [_row(pose, skeleton, size, 0 if photo.in_fractions else 0.5) for pose in photo.poses]
-        outside += sum(int(pose.labelled.sum()) for pose in photo.poses) - sum(
-            (row[6::3] > 0).sum() for row in rows
-        )
+        outside += sum(int(pose.labelled.sum()) for pose in photo.poses)
+        outside -= sum(int(np.count_nonzero(row[6::3])) for row in rows)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(f"0 {' '.join(f'{value:.8g}' for value in row)}\n" for row in rows), "ascii")
     used = {name.parts[0] for name in names.values()}
@@ -119,7 +116,7 @@ def write(export: Export) -> None:
     (export.target / "data.yaml").write_text(text, "utf-8")
     if "val" not in used:
         export.notes.append("No photo is tagged validation, so data.yaml validates on the training photos.")
-    export.note(int(outside), "joint", "YOLO pose cannot hold {} outside the photo.")
+    export.note(outside, "joint", "YOLO pose cannot hold {} outside the photo.")
     export.note(len(unlabelled), "photo", "Left out {} without labels.")
 
 

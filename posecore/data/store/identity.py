@@ -145,7 +145,7 @@ def _keep_or_set_aside(folder: Path, lost: dict[str, Identity], names: set[str],
         now = glance(folder, name)
         if now is None:
             result.missing.add(name)
-        elif name not in taken and _looks_alike(then.look, folder / name):
+        elif name not in taken and looks_alike(then.look, folder / name):
             result.identities[name] = now._replace(look=then.look)
             if then.sha256 or then.length != now.length:
                 result.retouched.append(name)
@@ -165,7 +165,7 @@ def _look(path: Path) -> bytes | None:
     return None
 
 
-def _looks_alike(then: bytes | None, path: Path) -> bool:
+def looks_alike(then: bytes | None, path: Path) -> bool:
     """True also where there is nothing to compare."""
     if then is None or (now := _look(path)) is None or now == then:
         return True

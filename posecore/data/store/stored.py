@@ -14,7 +14,7 @@ from ..labels import LabelledPhoto, LabelSet, Status, counted
 from ..photos import natural_key, photo_names
 from ..skeleton import Skeleton
 from .database import Contents, read_once
-from .identity import recognise
+from .identity import IN_FILE, glance, looks_alike, recognise
 from .rows import EMPTY, from_row
 
 
@@ -84,18 +84,33 @@ class StoredLabels:
         with self._mutex:  # Decoding is slow, so it works on a copy while editing goes on.
             frozen = StoredLabels(self.file, replace(self._contents, rows=dict(self._contents.rows)))
             names = [name for name in self.names if name in self._contents.rows]
+        unchanged = [name for name in names if not self._is_replaced(name)]
         photos, skipped, waiting = [], 0, 0
-        for photo in map(frozen.get, names):
+        for photo in map(frozen.get, unchanged):
             poses = photo.poses if suggestions else photo.accepted
             skipped += photo.skipped
             waiting += 0 if photo.skipped else len(photo.poses) - len(poses)
             photo.poses = [pose for pose in poses if pose.box or pose.labelled.any()]
             if not photo.skipped and (photo.poses or photo.nobody):
                 photos.append(photo)
-        left_out = ((skipped, "skipped photo"), (waiting, "unaccepted suggestion"))
+        replaced = len(names) - len(unchanged)
+        left_out = (
+            (skipped, "skipped photo"),
+            (waiting, "unaccepted suggestion"),
+            (replaced, "replaced photo"),
+        )
         notes = [f"Left out {counted(count, what)}." for count, what in left_out if count]
         sources = [self.file, *(absolute(self.folder / source) for source in frozen.imported)]
         return LabelSet(frozen.skeleton, photos, notes, sources)
+
+    def _is_replaced(self, name: str) -> bool:
+        """Whether another photo has taken a labelled photo's name since the folder was last scanned."""
+        with self._mutex:
+            then = self._contents.identities.get(name) if name in self._contents.rows else None
+            if not (then and (now := glance(self.folder, name))) or now[:2] == then[:2]:
+                return False
+            look = self._read_look(name) if then.look == IN_FILE else then.look
+        return not looks_alike(look, self.path(name))
 
     def _read_look(self, name: str) -> bytes | None:
         """Only a store that keeps its file open leaves looks there."""

@@ -29,6 +29,14 @@ def test_a_small_file_with_a_huge_array_is_refused():
         read_arrays(saved(True, joints=np.zeros((1000, 1000))), ["joints"], 1000)
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_file_cut_within_a_variable_is_refused(compressed):
+    clean = saved(compressed, joints=np.random.default_rng(0).random((3, 14, 2)))
+    for length in range(129, len(clean), 7):
+        with pytest.raises(ValueError, match="cut short"):
+            read_arrays(clean[:length], ["joints"], 1000)
+
+
 def test_damage_to_a_compressed_file_never_changes_a_number_unnoticed():
     joints = np.random.default_rng(0).random((3, 14, 2))
     clean, chance = saved(True, joints=joints), random.Random(0)

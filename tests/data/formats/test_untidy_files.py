@@ -1,7 +1,6 @@
 """Files as people really have them read the same as clean ones, or are refused with the cause."""
 
 import json
-import random
 import re
 import shutil
 import unicodedata
@@ -221,38 +220,23 @@ def test_what_is_wrong_or_ambiguous_is_named_with_its_place(rewritten, to, chang
         rewritten(to, change)
 
 
-@pytest.mark.parametrize("to", [*TEXT_FILES, "lsp", "yaml"])
-def test_a_damaged_file_is_read_or_refused_in_one_line(labels, tmp_path, to):
-    name = (TEXT_FILES | {"lsp": "out/joints.mat", "yaml": "out/data.yaml"})[to]
-    write_labels(labels, tmp_path / name.partition("/")[0], to.replace("yaml", "yolo"))
-    file, chance, refused = tmp_path / name, random.Random(0), 0
-    clean = file.read_bytes()
-    words = list(re.finditer(rb'"[^"]*"|[\w.]+|\[[^][]*\]', clean))
-    others = [
-        b"",
-        b"null",
-        b"[]",
-        b"{}",
-        b"-1",
-        b"1e999",
-        b"NaN",
-        b'"x"',
-        b'""',
-        b"true",
-        b"[[1]]",
-        b"\xff",
-        b"9" * 30,
-    ]
-    for _ in range(150):
-        word = chance.choice(words)
-        file.write_bytes(
-            clean[: word.start()] + chance.choice(others) + clean[word.end() :] * (chance.random() > 0.1)
-        )
-        try:
-            read = read_labels(file)
-        except PoseError as error:
-            assert str(tmp_path) in str(error) and "\n" not in str(error)
-            refused += 1
-        else:
-            assert all(not np.isinf(pose.points).any() for photo in read.photos for pose in photo.poses)
-    assert refused
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
+@pytest.mark.parametrize("to", ["coco", "cvat", "labelme"])
+def test_a_file_that_is_cut_short_says_so(rewritten, to, share):
+    with pytest.raises(PoseError, match=r"line \d.*may be cut short"):
+        rewritten(to, lambda text: text[: int(share * len(text))])
+
+
+def test_a_table_that_ends_within_a_row_says_so(rewritten):
+    read = rewritten("deeplabcut", lambda text: text.rsplit(",", 4)[0])
+    assert read.notes == ["The last row, line 6, is shorter than the header: the file may be cut short."]
+
+
+@pytest.mark.parametrize("to", ["coco", "fashionpose", "yolo", "deeplabcut"])
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_named(labels, tmp_path, to, encoding):
+    write_labels(labels, target := tmp_path / f"out{FORMATS[to].suffix or ''}", to)
+    file = tmp_path / TEXT_FILES[to]
+    file.write_text(f"{file.read_text()}\n# été", encoding)
+    with pytest.raises(PoseError, match="save the file as UTF-8"):
+        read_labels(target)

@@ -125,3 +125,32 @@ def test_a_missing_photo_keeps_its_labels_and_can_be_relinked_and_unlinked(label
         assert (store.missing, store.posed()) == ({"1.jpg"}, {"1.jpg", "2.jpg"})
         store.apply(redo)
     assert xs(labelled) == {"3.jpg": 41, "2.jpg": 42}
+
+
+@pytest.mark.parametrize("is_retouched", [False, True])
+def test_a_photo_replaced_while_open_gets_neither_edits_nor_its_forerunners_labels(
+    labelled, standing, is_retouched
+):
+    edit = Edit({"1.jpg": LabelledPhoto(labelled, [standing(x=99)])})
+    with LabelStore(labelled) as store:
+        Image.open(labelled / ("1.jpg" if is_retouched else "3.jpg")).save(labelled / "1.jpg", quality=40)
+        if is_retouched:
+            store.apply(edit)
+            assert len(store.labels().photos) == 2
+            return
+        with pytest.raises(PoseError, match="is now another photo"):
+            store.apply(edit)
+        exported = store.labels()
+        assert [photo.path.name for photo in exported.photos] == ["2.jpg"]
+        assert exported.notes == ["Left out 1 replaced photo."]
+        store.rescan()
+        store.apply(edit)
+    assert xs(labelled) == {"1.jpg": 99, "1 (missing 1).jpg": 41, "2.jpg": 42}
+
+
+def test_a_photo_deleted_while_open_keeps_its_labels_and_later_edits(labelled, standing):
+    with LabelStore(labelled) as store:
+        (labelled / "1.jpg").rename(away := labelled.with_name("away.jpg"))
+        store.apply(Edit({"1.jpg": LabelledPhoto(labelled, [standing(x=99)])}))
+    away.rename(labelled / "back.jpg")
+    assert xs(labelled) == {"back.jpg": 99, "2.jpg": 42}
