@@ -17,14 +17,14 @@ from .rig import LIMBS, TIPS, Floats
 NEAR = 0.09
 """Metres of mean joint distance within which a captured pose may stand in for the person's."""
 MAX_POSES = 500
-MAX_SIGMAS = 4.0
+SIGMAS, MAX_SIGMAS = 2.0, 4.0
 MAX_STRETCH = 1.35
 """A bone that seems to grow or shrink by more than this would smear its pixels."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    sigmas: float = 3.0
+    sigmas: float = SIGMAS
     """How many standard deviations from the mean each component of a shape may lie."""
     gaussian: bool = False
     """Otherwise uniform."""

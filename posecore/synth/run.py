@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.bank import load_bank
-from ..body.variation import Sampling
+from ..body.variation import SIGMAS, Sampling
 from ..cluster import connect
 from ..data.files import absolute, folder_atomically
 from ..data.formats import read_labels, write_labels
@@ -23,13 +23,14 @@ from ..tasks import Workers
 from . import Unusable, require_extra
 from .lineage import hashes_of, held_out_photos
 from .subject import LARGEST
-from .task import Batch, Drawn, Order, draw_batch, with_contents
+from .task import Batch, Drawn, Options, draw_batch, with_contents
 
 MAX_COUNT = 1_000_000
-SIGMAS = 2.0
 _LARGEST_BATCH = 200
 """Samples. A person who needs more is prepared again, which keeps every core busy and memory small."""
-_BACKGROUNDS_A_BATCH, _MOST_BACKGROUNDS = 12, 2000
+_BACKGROUNDS_A_BATCH = 12
+_FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 50, 2000
+"""Of a large folder, as many are read as there are photos to make, within these limits."""
 _STEM_BYTES = 100
 
 
@@ -97,12 +98,12 @@ def synthesize(
     )
     sampling = Sampling(sigmas=sigmas, gaussian=gaussian, reshape=reshape, animate=animate)
     bank = load_bank(clip_paths) if clip_paths else None
-    order = Order(labels.skeleton, sampling, bank, swing, recolour, seed, largest, moved)
+    options = Options(labels.skeleton, sampling, bank, swing, recolour, seed, largest, moved)
     with connect(scheduler) as workers, folder_atomically(Path(out)) as draft:
         rng = np.random.default_rng(seed)
         people = _people(labels, result)
-        empty = _readable(backgrounds, rng, result.notes) if backgrounds else []
-        _Run(order, empty, draft, count, rng, result, progress).draw(people, workers)
+        empty = _readable(backgrounds, count, rng, result.notes) if backgrounds else []
+        _Run(options, empty, draft, count, rng, result, progress).draw(people, workers)
         write_labels(result, draft / "labels.json", "coco")
     result.photos = [replace(photo, path=Path(out, photo.path.name)) for photo in result.photos]
     return result
@@ -157,7 +158,9 @@ def _people(labels: LabelSet, result: Synthesis) -> list[Batch]:
     return [person._replace(serial=serial) for serial, person in enumerate(people, 1)]
 
 
-def _readable(backgrounds: Sequence[Path], rng: np.random.Generator, notes: list[str]) -> list[Path]:
+def _readable(
+    backgrounds: Sequence[Path], count: int, rng: np.random.Generator, notes: list[str]
+) -> list[Path]:
     def problem(path: Path) -> str | None:
         try:
             load_photo(path, max_side=16)
@@ -165,7 +168,8 @@ def _readable(backgrounds: Sequence[Path], rng: np.random.Generator, notes: list
             return str(error)
         return None
 
-    paths = [backgrounds[index] for index in rng.permutation(len(backgrounds))[:_MOST_BACKGROUNDS]]
+    wanted = min(max(count, _FEWEST_BACKGROUNDS), _MOST_BACKGROUNDS)
+    paths = [backgrounds[index] for index in rng.permutation(len(backgrounds))[:wanted]]
     problems = parallel_map(problem, paths)
     if all(problems):
         raise PoseError(f"No background can be read. {problems[0]}")
@@ -175,7 +179,7 @@ def _readable(backgrounds: Sequence[Path], rng: np.random.Generator, notes: list
 
 @dataclass(eq=False)
 class _Run:
-    order: Order
+    options: Options
     backgrounds: list[Path]
     folder: Path
     count: int
@@ -202,12 +206,13 @@ class _Run:
                 for start in range(0, len(numbers), _LARGEST_BATCH):
                     owners.append(index)
                     batches.append(self._batch(people[index], numbers[start : start + _LARGEST_BATCH]))
-            outcomes = workers.map(draw_batch, self.order, batches, self._keep, with_contents)
+            outcomes = workers.map(draw_batch, self.options, batches, self._keep, with_contents)
             for index, outcome in zip(owners, outcomes, strict=True):
                 if not isinstance(outcome, str):
                     result.photos += outcome
                 elif served.pop(index, None) is not None:
                     result.skipped.append(Skipped(people[index].photo, people[index].person, outcome))
+        result.skipped.sort()
         result.people = sum(map(bool, served.values()))
 
     def _batch(self, person: Batch, numbers: range) -> Batch:

@@ -1,7 +1,7 @@
 """A person who has been fitted, cut out and meshed once, and can then be drawn in any shape."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,17 +65,21 @@ class Subject:
     distance: NDArray[np.float32]
     """To the cut-out's outline, negative inside."""
     mesh: Mesh
+    _backdrop: list[Pixels] = field(default_factory=list, init=False)
 
     @property
     def unit(self) -> float:
         return unit_of(self.fit) * float(self.crop.zoom.mean())
 
-    @cached_property
+    @property
     def backdrop(self) -> Pixels:
         """The picture without the person, nor any part of them that the cut-out missed."""
-        person = (self.distance < 0) | (self._body.silhouette(self.crop.size) > 0)
-        hole = (signed_distance(person) < _HOLE_MARGIN * self.unit) & (person | ~self.others_region)
-        return without_person(self.picture, hole, self.others_region, self.unit)
+        # This is most of the work. Python 3.11's cached_property would let only one subject do it at a time.
+        if not self._backdrop:
+            person = (self.distance < 0) | (self._body.silhouette(self.crop.size) > 0)
+            hole = (signed_distance(person) < _HOLE_MARGIN * self.unit) & (person | ~self.others_region)
+            self._backdrop.append(without_person(self.picture, hole, self.others_region, self.unit))
+        return self._backdrop[0]
 
     def render(
         self, figure: Figure, background: Pixels | None = None, rng: np.random.Generator | None = None
@@ -204,11 +208,11 @@ def prepare(
     if pose.mask is not None:
         mask = pose.mask.pixels(size)
     elif taken[bones].mean() > _MOST_SHARED:
-        raise Unusable("the person overlaps someone else; mend the cut-out to use them")
+        raise Unusable("the person overlaps someone else; correct the cut-out to use them")
     else:
         mask = cut_out(photo, fit, taken)
         if not _AREAS[0] < mask.sum() / max(np.count_nonzero(fit.figure.silhouette(size)), 1) < _AREAS[1]:
-            raise Unusable("the person can't be told from the background; mend the cut-out to use them")
+            raise Unusable("the person can't be told from the background; correct the cut-out to use them")
 
     crop = Crop.around(fit.figure.joints, _SURROUNDINGS * unit, photo, min(largest / unit, 1))
     unit *= float(crop.zoom.mean())

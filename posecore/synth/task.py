@@ -25,7 +25,7 @@ BACKGROUND_SIDE = 960
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class Options:
     """What is wanted of every person."""
 
     skeleton: Skeleton
@@ -65,34 +65,40 @@ def with_contents(batch: Batch) -> Batch:
     return batch._replace(contents={path: read_bytes(path) for path in (batch.photo, *batch.backgrounds)})
 
 
-def draw_batch(order: Order, batch: Batch) -> list[Drawn] | str:
+def draw_batch(options: Options, batch: Batch) -> list[Drawn] | str:
     """A person who can't be used gives the reason."""
     try:
-        return _draw(order, batch)
+        return _draw(options, batch)
     except PoseError as error:
         return str(error).removeprefix(f"{batch.photo}: ")
 
 
-def _draw(order: Order, batch: Batch) -> list[Drawn]:
+def _draw(options: Options, batch: Batch) -> list[Drawn]:
     def load(path: Path, max_side: int | None) -> Pixels:
         return load_photo(path, max_side, batch.contents[path] if batch.contents else None)
 
-    poses, fit = batch.poses, fit_body(batch.poses[batch.person], order.skeleton)
-    zoom = 1.5 * order.largest / unit_of(fit)
+    poses, fit = batch.poses, fit_body(batch.poses[batch.person], options.skeleton)
+    zoom = 1.5 * options.largest / unit_of(fit)
     photo = load(batch.photo, int(max(batch.size) * zoom) + 1 if zoom < 0.5 else None)
     if is_shrunk := photo.shape[1::-1] != batch.size:
         whole = Crop(np.zeros(2, np.int64), np.array(batch.size), (photo.shape[1], photo.shape[0]))
         poses = [replace(in_crop(pose, whole), mask=pose.mask) for pose in poses]
     subject = prepare(
-        photo, poses, batch.person, order.skeleton, None if is_shrunk else fit, order.bank, order.largest
+        photo,
+        poses,
+        batch.person,
+        options.skeleton,
+        None if is_shrunk else fit,
+        options.bank,
+        options.largest,
     )
     backgrounds = [load(path, BACKGROUND_SIDE) for path in batch.backgrounds]
     drawn = []
     for number in batch.numbers:
-        rng = np.random.default_rng([order.seed, int(batch.digest[:16], 16), batch.person, number])
-        is_moved = bool(backgrounds) and rng.random() < order.moved
+        rng = np.random.default_rng([options.seed, int(batch.digest[:16], 16), batch.person, number])
+        is_moved = bool(backgrounds) and rng.random() < options.moved
         background = backgrounds[number % len(backgrounds)] if is_moved else None
-        sample = subject.sample(rng, order.sampling, background, order.swing, order.recolour)
+        sample = subject.sample(rng, options.sampling, background, options.swing, options.recolour)
         encoded = io.BytesIO()
         Image.fromarray(sample.pixels).save(encoded, "JPEG", quality=95, subsampling=0)
         drawn.append(Drawn(encoded.getvalue(), subject.crop.size, sample.poses))

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -57,6 +58,18 @@ def test_a_seed_gives_the_same_photos_on_any_number_of_cores(labels, tmp_path, m
         posecore.synthesize(labels, tmp_path / name, 4, animate=True, seed=seed)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
     assert set(contents(tmp_path / "one").values()).isdisjoint(contents(tmp_path / "other").values())
+
+
+def test_two_cores_remove_two_people_at_once(labels, tmp_path, monkeypatch):
+    both = threading.Barrier(2, timeout=30)
+
+    def meet(picture, *_):
+        both.wait()
+        return picture
+
+    monkeypatch.setenv("POSE_THREADS", "2")
+    monkeypatch.setattr("posecore.synth.subject.without_person", meet)
+    assert posecore.synthesize(labels, tmp_path / "out", 2).people == 2
 
 
 def test_a_scheduler_gives_the_same_photos(labels, scenery, tmp_path, lasting_cluster):
