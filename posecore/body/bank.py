@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.files import naming_errors
+from ..data.files import is_file
 from ..data.formats.reading import blaming
+from ..data.photos import visible_files
 from ..errors import PoseError
 from .model import COMPONENTS, body_model
 from .motion.acclaim import read_amc
@@ -116,14 +117,15 @@ def with_bundled(banks: Iterable[PoseBank]) -> PoseBank:
 
 
 def clip_files(paths: Iterable[Path]) -> list[Path]:
+    """These files, and the clips in these folders and their subfolders."""
     found = []
     for path in paths:
-        with naming_errors(path):
-            inside = sorted(path.iterdir()) if path.is_dir() else None
-        clips = [p for p in inside or () if p.suffix.lower() in READERS and not p.name.startswith(".")]
-        if inside is not None and not clips:
+        if is_file(path):
+            found.append(path)
+        elif names := [name for name in visible_files(path) if name.lower().endswith(tuple(READERS))]:
+            found += [path / name for name in sorted(names)]
+        else:
             raise PoseError(f"{path}: holds no .amc or .bvh clip")
-        found += clips or [path]
     return list(dict.fromkeys(found))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .lifting import Guess
+from .lifting import LiftedPose
 from .model import COMPONENTS, body_model
 from .rig import FREE, HEAD, HIGHEST, JOINTS, LOWEST, MARKERS, PARENTS, Floats, rotation
 
@@ -36,7 +36,7 @@ class Body:
     """Minus the logarithm of how likely the body is."""
 
 
-def solve(targets: Floats, guess: Guess, depths: NDArray[np.int8]) -> Body:
+def solve(targets: Floats, guess: LiftedPose, depths: NDArray[np.int8]) -> Body:
     """targets: (markers, 2) with y up, NaN where unlabelled. Angles stay within the joints' limits."""
     from scipy.optimize import least_squares
 

@@ -26,7 +26,7 @@ _CONTRARY = 1e3
 
 
 @dataclass(frozen=True)
-class Guess:
+class LiftedPose:
     angles: Floats
     root: Floats
     """The pelvis's rotation."""
@@ -43,7 +43,7 @@ class Lifter:
         self._misfits, self._similarities = _match(points[LIMB_JOINTS], bank)
         self._misfits /= 0.4 * self._misfits.min() + 0.002
 
-    def guesses(self) -> list[Guess]:
+    def guesses(self) -> list[LiftedPose]:
         """One for each likely way that the torso is turned."""
         best = np.argpartition(self._misfits, CANDIDATES, axis=None)[:CANDIDATES]
         yaws, poses = np.unravel_index(best, self._misfits.shape)
@@ -52,17 +52,17 @@ class Lifter:
         roll, yaw = np.outer(np.angle(similarities), (0, 0, 1)), np.outer(YAWS[yaws], (0, 1, 0))
         roots = rotation(roll) @ rotation(yaw) @ _upright(self._bank)[0][poses]
         alike = roots.reshape(-1, 9) @ roots.reshape(-1, 9).T > 1 + 2 * np.cos(SAME_TURN)
-        guesses: list[Guess] = []
+        guesses: list[LiftedPose] = []
         while len(guesses) < MAX_GUESSES and weights.sum() > 0.05:
             group = weights * alike[(alike @ weights).argmax()]
             weights, share = weights - group, group.sum()
             left, _, right = np.linalg.svd(np.tensordot(group, roots, 1))
             angles = np.tensordot(group / share, self._bank.angles[poses], 1)
-            guess = Guess(angles, left @ right, group @ np.abs(similarities) / share, -np.log(share))
+            guess = LiftedPose(angles, left @ right, group @ np.abs(similarities) / share, -np.log(share))
             guesses.append(self.with_limbs(guess, np.zeros(len(angles), np.int8)))
         return guesses
 
-    def with_limbs(self, guess: Guess, depths: NDArray[np.int8]) -> Guess:
+    def with_limbs(self, guess: LiftedPose, depths: NDArray[np.int8]) -> LiftedPose:
         """Choose each limb by itself, so that the bank need not hold the whole pose."""
         bank, angles = self._bank, guess.angles.copy()
         whole = WHOLE_POSE_SAY * self._misfits.min(0)

@@ -139,6 +139,16 @@ def test_added_clips_join_the_bank_with_their_mirror_images():
     assert bank.distances(own.with_mirror_images().angles[4].astype(float)).min() < 1e-3
 
 
+def test_clips_are_found_in_subfolders_and_hidden_files_are_passed_over(tmp_path):
+    subject = tmp_path / "subjects" / "01"
+    subject.mkdir(parents=True)
+    shutil.copy(CLIPS / "stick.asf", subject)
+    shutil.copy(CLIPS / "stick_01.amc", subject / "walk.amc")
+    for name in ("._stick.asf", "._walk.amc"):  # macOS leaves these on shared drives.
+        (subject / name).write_bytes(b"\0\5")
+    assert len(load_bank([tmp_path])) == len(bundled_bank()) + 6
+
+
 WORDS = st.sampled_from(
     ["", "\n", "{", "}", "0", "-1", "1e308", "inf", "9" * 5000, "²", "root", "end", "MOTION", ":root"]
 )

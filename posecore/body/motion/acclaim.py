@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.files import naming_errors
 from ...data.formats.reading import blaming
+from ...data.photos import visible_files
 from ...errors import PoseError
 from ..rig import Floats
 from .clip import Bone, Clip, Line, axis_named, check_bone_count, content_lines, euler, numbers, thinned
@@ -139,8 +139,8 @@ def _frames(lines: list[Line]) -> list[list[Line]]:
 
 def _skeleton_file(clip: Path) -> Path:
     """`walk.asf` for walk.amc, `02.asf` for 02_01.amc, or else the folder's only one."""
-    with naming_errors(clip):
-        found = {path.stem.lower(): path for path in clip.parent.iterdir() if path.suffix.lower() == ".asf"}
+    files = visible_files(clip.parent, subfolders=False)
+    found = {name[:-4].lower(): clip.parent / name for name in files if name.lower().endswith(".asf")}
     names = (clip.stem, clip.stem.rpartition("_")[0], *(found if len(found) == 1 else ()))
     if path := next((found[name.lower()] for name in names if name.lower() in found), None):
         return path
