@@ -58,7 +58,7 @@ class Calibration:
     weights: Floats = field(default_factory=USUAL_WEIGHTS.copy)
 
 
-class Figure:
+class AlignedPose:
     """A labelled person, named, turned and scaled as `shapes` has people, and what a model saw there."""
 
     def __init__(self, pose: Pose, fold: int, shapes: Shapes, sighting: Sighting | None) -> None:
@@ -173,14 +173,14 @@ def mistake_density(distance: NDArray) -> Floats:
     return np.log(MISTAKE_RATE * 2 / (np.pi * _MISTAKE_REACH**2) * share / (1 + share) ** 3)
 
 
-def calibrate(figures: Sequence[Figure], joints: int) -> Calibration:
+def calibrate(people: Sequence[AlignedPose], joints: int) -> Calibration:
     """Learn from the labels themselves where the model is always off, and how far to trust each term."""
-    errors = np.full((len(figures), joints), np.nan, complex)
-    for row, figure in zip(errors, figures, strict=True):
-        row[figure.seen_as] = np.where(figure.is_stated, figure.places - figure.seen, np.nan)
+    errors = np.full((len(people), joints), np.nan, complex)
+    for row, aligned in zip(errors, people, strict=True):
+        row[aligned.seen_as] = np.where(aligned.is_stated, aligned.places - aligned.seen, np.nan)
     biases, spreads = zip(*(_bias_and_spread(joint[np.isfinite(joint)]) for joint in errors.T), strict=True)
     calibration = Calibration(np.array(biases), np.array(spreads))
-    return replace(calibration, weights=_fit_weights(figures, calibration))
+    return replace(calibration, weights=_fit_weights(people, calibration))
 
 
 def _bias_and_spread(errors: Places) -> tuple[complex, float]:
@@ -191,17 +191,17 @@ def _bias_and_spread(errors: Places) -> tuple[complex, float]:
     return bias, trust * float(np.median(np.abs(errors - bias))) / 1.18 + (1 - trust) * _USUAL_SPREAD + 0.005
 
 
-def _fit_weights(figures: Sequence[Figure], calibration: Calibration) -> Floats:
+def _fit_weights(people: Sequence[AlignedPose], calibration: Calibration) -> Floats:
     """The weights under which the labels are likeliest, allowing that a few of them are mistakes."""
     from scipy.optimize import minimize
 
-    stated = np.cumsum([figure.is_stated.sum() for figure in figures])
+    stated = np.cumsum([aligned.is_stated.sum() for aligned in people])
     if not stated.any():
         return USUAL_WEIGHTS
     parts = []
-    for figure in figures[: int(np.searchsorted(stated, _FITTED_JOINTS)) + 1]:
-        if (joints := figure.is_stated).any():
-            _, own, area = figure.alternatives(calibration)
+    for aligned in people[: int(np.searchsorted(stated, _FITTED_JOINTS)) + 1]:
+        if (joints := aligned.is_stated).any():
+            _, own, area = aligned.alternatives(calibration)
             parts.append((own[:, joints].astype(np.float32), area[joints].astype(np.float32)))
     terms, areas = (np.concatenate(part, axis=-2) for part in zip(*parts, strict=True))
     slip = mistake_density(np.array(_MISTAKE_REACH))

@@ -43,6 +43,11 @@ class Finding:
     """Of a duplicate."""
     witness: str = ""
     """The model that was asked. Empty if the labels alone tell."""
+    person: int | None = None
+    """Counted from 1 among the photo's accepted poses, if it has several."""
+
+    def __str__(self) -> str:
+        return f"{self.path}{f', person {self.person}' if self.person else ''}: {self.describe()}"
 
     @property
     def suspicion(self) -> float:
@@ -110,6 +115,7 @@ class Finding:
     def to_dict(self) -> dict[str, Any]:
         return {
             "photo": str(self.path),
+            "person": self.person,
             "kind": self.kind.value,
             "suspicion": round(self.suspicion, 4),
             "problem": self.describe(),

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..assist.suggestions import suggest
 from ..data.labels import LabelledPhoto, LabelSet, counted
-from ..data.photos import content_hash, load_photo, photo_size
-from ..data.pose import Points, match_joints, rescaled, upper_body
+from ..data.pose import Points, upper_body
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..evaluation.pairs import distances
-from ..parallel import map_with_progress, parallel_map
+from ..parallel import map_with_progress
 from ..progress import Progress, no_progress
 from ..settings import Settings
-from ..training.screening import FEWEST_PEOPLE, without_unreadable
+from ..synth.lineage import hashes_of
+from ..training.screening import FEWEST_PEOPLE
 from ..training.split import hold_out
 from .shapes import Floats, namings
 from .sighting import sight_people, size_for
@@ -31,7 +33,6 @@ MISSED = 0.5
 _SHARE, _MOST_PHOTOS = 0.2, 60
 _TOLERATED = 0.15
 """Upper bodies: about how far off a joint may be and still be accepted."""
-_LARGEST_SIDE = 1600
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +60,14 @@ def learn(
     old = as_model(model)
     if old.paper:
         raise PoseError("A model of the paper preset is not retrained while you label. Choose another.")
-    (labels,) = without_unreadable([labels], lambda _: None, progress)
     base = _base_after(old, labels)
     learnt, held = _split(labels, old.photo_hashes.union(base.photo_hashes if base else ()), progress)
     stated = sum(int(pose.stated.sum()) for photo in held for pose in photo.accepted)
     people = sum(len(photo.accepted) for photo in learnt.photos)
     if len(held) < FEWEST_PHOTOS or stated < FEWEST_JOINTS or people < FEWEST_PEOPLE:
         return Verdict(
-            f"Waiting for {FEWEST_PEOPLE} people to learn from, and to compare on, {FEWEST_JOINTS} joints "
-            f"that you placed in {FEWEST_PHOTOS} other photos that the model has not seen."
+            f"Waiting for more labels: {FEWEST_PEOPLE} people to learn from, and {FEWEST_PHOTOS} other new "
+            f"photos in which you placed {FEWEST_JOINTS} joints in all, to compare the models on."
         )
     new = train(learnt, preset, progress=progress, base=base or "none")
     if old.detector:  # It may be the user's own, and takes too long to train again.
@@ -116,16 +116,13 @@ def compare(
         return Verdict("No joint that you placed could be scored.")
     (before, after), gain = stated.mean(axis=1).tolist(), (stated[0] - stated[1]).sum()
     loss = np.diff(np.maximum(accepted, _TOLERATED), axis=0).sum()
-    scored = f"{counted(stated.shape[1], 'joint')} in {counted(len(held), 'unseen photo')}"
-    verdict = Verdict(
-        f"The new model is off by {after:.3f} upper bodies and the old by {before:.3f}, on {scored}.",
-        errors=(before, after),
-        photos=tuple(photo.path for photo in held),
-    )
+    tried = f"{counted(len(held), 'photo')} that neither had seen"
+    verdict = partial(Verdict, errors=(before, after), photos=tuple(photo.path for photo in held))
     if gain > max(loss, 0):
-        return replace(verdict, model=new)
-    reason = " It loses more on joints that you had accepted." if gain > 0 else ""
-    return replace(verdict, summary=f"{verdict.summary}{reason} The old one stays.")
+        return verdict(f"The new model is better on {tried}: {1 - after / before:.0%} less error.", new)
+    if gain > 0:
+        return verdict("The new model was worse on the joints that you had accepted, so the old one stays.")
+    return verdict(f"The new model was no better on {tried}, so the old one stays.")
 
 
 def _split(
@@ -135,7 +132,7 @@ def _split(
     photos = [photo for photo in labels.photos if photo.accepted and photo.split != "test"]
     unfit = [photo.path for photo in photos if not any(pose.stated.any() for pose in photo.accepted)]
     wanted = min(max(_SHARE * len(photos), FEWEST_PHOTOS), _MOST_PHOTOS)
-    barred = seen.union(parallel_map(content_hash, unfit))
+    barred = seen.union(hashes_of(unfit))
     (learnt,), (held,) = hold_out([labels], wanted / max(len(photos), 1), barred, progress)
     return learnt, [photo for photo in held.photos if photo.accepted]
 
@@ -168,8 +165,5 @@ def _suggestion(model: "Model", path: Path, skeleton: Skeleton) -> Points:
     """What the user would be offered, so that a model that fails to find people loses."""
     from ..estimator import Estimator
 
-    pixels = load_photo(path, _LARGEST_SIDE)
-    if not (poses := Estimator(model).estimate(pixels).poses):
-        return np.full((len(skeleton), 2), np.nan)
-    zoom = max(photo_size(path)) / max(pixels.shape[:2])
-    return match_joints(rescaled(poses[0].points, zoom), model.skeleton, skeleton)
+    poses = suggest(Estimator(model), path, skeleton, everyone=False)
+    return poses[0].points if poses else np.full((len(skeleton), 2), np.nan)

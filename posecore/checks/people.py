@@ -11,7 +11,7 @@ from ..data.pose import Points, Pose, as_places, as_points, matching_order, tors
 from ..data.sides import flips, leg_joints
 from ..data.skeleton import Skeleton
 from ..training.screening import Poses
-from .evidence import Calibration, Figure
+from .evidence import AlignedPose, Calibration
 from .findings import Finding, Kind
 from .shapes import Shapes
 from .sighting import Sighting
@@ -27,7 +27,7 @@ _SQUARE_ON, _TWIST_SLOPE = 0.8, 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Person:
     """A person to check."""
 
     path: Path
@@ -50,67 +50,67 @@ class Examiner:
         self._usual_widths = np.median(np.abs(widths), axis=0) if len(widths) else np.full(2, np.nan)
         self._usually_from_behind = 2 * sum(flips(points, skeleton).arms for points in poses) > len(poses)
 
-    def figure(self, subject: Subject) -> Figure:
-        return Figure(subject.pose.take(self.stored), subject.fold, self.shapes, subject.sighting)
+    def aligned(self, person: Person) -> AlignedPose:
+        return AlignedPose(person.pose.take(self.stored), person.fold, self.shapes, person.sighting)
 
-    def findings(self, subject: Subject, calibration: Calibration, witness: str) -> Iterator[Finding]:
+    def findings(self, person: Person, calibration: Calibration, witness: str) -> Iterator[Finding]:
         """After a likely mistake, the search goes on as if that were mended."""
-        label, touched = subject.pose, set[int]()
+        label, touched = person.pose, set[int]()
         for _ in range(_MOST_FINDINGS):
-            found = self._likeliest(subject, calibration, witness)
+            found = self._likeliest(person, calibration, witness)
             if found.log_odds < LISTED or touched.intersection(found.joints):
                 break
             yield replace(found, label=label)
             touched.update(found.joints)
             if found.log_odds < 0:
                 break
-            subject = replace(subject, pose=found.mended(subject.pose))
-        if (twist := self._twist(subject.pose.points)) > LISTED:
-            arms = flips(subject.pose.points, self.skeleton).arms != self._usually_from_behind
+            person = replace(person, pose=found.mended(person.pose))
+        if (twist := self._twist(person.pose.points)) > LISTED:
+            arms = flips(person.pose.points, self.skeleton).arms != self._usually_from_behind
             if not touched.intersection(limb := self._limbs(arms)):
-                yield Finding(Kind.SWAPPED, subject.path, twist, self.skeleton, label, tuple(sorted(limb)))
+                yield Finding(Kind.SWAPPED, person.path, twist, self.skeleton, label, tuple(sorted(limb)))
 
-    def _likeliest(self, subject: Subject, calibration: Calibration, witness: str) -> Finding:
-        figure = self.figure(subject)
-        finding = partial(Finding, path=subject.path, skeleton=self.skeleton, label=subject.pose)
-        if _is_stranger(figure, calibration):
-            known = np.isfinite(figure.places)
-            shifts = figure.corrected(calibration) - figure.places
-            places = (figure.places + np.where(np.isnan(shifts), np.nanmean(shifts), shifts)) * figure.unit
+    def _likeliest(self, person: Person, calibration: Calibration, witness: str) -> Finding:
+        aligned = self.aligned(person)
+        finding = partial(Finding, path=person.path, skeleton=self.skeleton, label=person.pose)
+        if _is_stranger(aligned, calibration):
+            known = np.isfinite(aligned.places)
+            shifts = aligned.corrected(calibration) - aligned.places
+            places = (aligned.places + np.where(np.isnan(shifts), np.nanmean(shifts), shifts)) * aligned.unit
             return finding(
                 Kind.ELSEWHERE,
                 log_odds=_STRANGER_LOG_ODDS,
-                joints=tuple(self.stored[figure.order[known]].tolist()),
-                places=_inside(as_points(places[known]), subject),
+                joints=tuple(self.stored[aligned.order[known]].tolist()),
+                places=_inside(as_points(places[known]), person),
                 witness=witness,
             )
-        move, swap = likeliest_move(figure, calibration), likeliest_swap(figure, calibration)
+        move, swap = likeliest_move(aligned, calibration), likeliest_swap(aligned, calibration)
         if swap and swap.log_odds > move.log_odds:
             joints = self._untwisted(
-                set(self.stored[self.stored[swap.order] != self.stored].tolist()), subject
+                set(self.stored[self.stored[swap.order] != self.stored].tolist()), person
             )
-            asked = witness if subject.sighting else ""
+            asked = witness if person.sighting else ""
             return finding(Kind.SWAPPED, log_odds=swap.log_odds, joints=tuple(sorted(joints)), witness=asked)
-        joint, place = int(self.stored[move.joint]), _inside(np.array([move.point]), subject)
+        joint, place = int(self.stored[move.joint]), _inside(np.array([move.point]), person)
         moved = finding(
             Kind.MISPLACED,
             log_odds=move.log_odds,
             joints=(joint,),
             places=place,
-            amount=float(np.hypot(*(place[0] - subject.pose.points[joint])) / abs(figure.unit)),
-            witness=witness if np.isfinite(figure.seen[figure.order[move.joint]]) else "",
+            amount=float(np.hypot(*(place[0] - person.pose.points[joint])) / abs(aligned.unit)),
+            witness=witness if np.isfinite(aligned.seen[aligned.order[move.joint]]) else "",
         )
-        return self._as_limb(moved, move, figure)
+        return self._as_limb(moved, move, aligned)
 
-    def _as_limb(self, moved: Finding, move: Move, figure: Figure) -> Finding:
+    def _as_limb(self, moved: Finding, move: Move, aligned: AlignedPose) -> Finding:
         """An impossible length is the plainer reason, where there is one."""
-        shapes, joint = self.shapes, figure.order[move.joint]
-        lengths = np.abs(shapes.limbs(figure.places))
+        shapes, joint = self.shapes, aligned.order[move.joint]
+        lengths = np.abs(shapes.limbs(aligned.places))
         is_own = (shapes.parents == joint) | (shapes.children == joint)
         oddness = np.nan_to_num(np.abs(shapes.stretch(lengths))) * is_own
         if oddness[limb := int(oddness.argmax())] < _IMPOSSIBLE_STRETCH or not shapes.lengths[limb]:
             return moved
-        other = figure.order[shapes.parents[limb] + shapes.children[limb] - joint]
+        other = aligned.order[shapes.parents[limb] + shapes.children[limb] - joint]
         ratio = float(lengths[limb] / shapes.lengths[limb])
         return replace(moved, kind=Kind.LENGTH, amount=ratio, neighbour=int(self.stored[other]))
 
@@ -119,11 +119,11 @@ class Examiner:
         legs = set(leg_joints(self.skeleton))
         return {j for j, twin in enumerate(self.skeleton.mirror) if j != twin and (j in legs) != arms}
 
-    def _untwisted(self, joints: set[int], subject: Subject) -> set[int]:
+    def _untwisted(self, joints: set[int], person: Person) -> set[int]:
         """Swapped shoulders look like swapped elbows and wrists. The hips tell which it is."""
-        limb, points = self._limbs(arms=joints <= self._limbs(arms=True)), subject.pose.points.copy()
+        limb, points = self._limbs(arms=joints <= self._limbs(arms=True)), person.pose.points.copy()
         points[list(joints)] = points[np.take(self.skeleton.mirror, list(joints))]
-        is_twisted = not subject.pose.sides_assumed and self._twist(points) > LISTED
+        is_twisted = not person.pose.sides_assumed and self._twist(points) > LISTED
         return limb - joints if is_twisted and joints < limb else joints
 
     def _widths(self, points: Points) -> Points:
@@ -140,15 +140,15 @@ class Examiner:
         return _TWIST_SLOPE * float(min(*np.abs(widths), 1.2) - _SQUARE_ON) if widths.prod() < 0 else -np.inf
 
 
-def _is_stranger(figure: Figure, calibration: Calibration) -> bool:
+def _is_stranger(aligned: AlignedPose, calibration: Calibration) -> bool:
     """The model is sure of a pose that has little to do with the label."""
-    is_compared = np.isfinite(figure.seen + figure.places)
+    is_compared = np.isfinite(aligned.seen + aligned.places)
     return bool(
         is_compared.sum() > _MOST_FINDINGS
-        and figure.agreement(calibration).max() < _STRANGER_AGREEMENT
-        and figure.confidences[is_compared].mean() > _STRANGER_CONFIDENCE
+        and aligned.agreement(calibration).max() < _STRANGER_AGREEMENT
+        and aligned.confidences[is_compared].mean() > _STRANGER_CONFIDENCE
     )
 
 
-def _inside(points: Points, subject: Subject) -> Points:
-    return np.clip(points, 0, np.subtract(subject.limits, 1))
+def _inside(points: Points, person: Person) -> Points:
+    return np.clip(points, 0, np.subtract(person.limits, 1))

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.edits import joint_gap
 from ..data.formats import read_labels
 from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, photo_size
-from ..data.pose import Points, match_joints
-from ..data.sides import facing_camera
+from ..data.pose import Pose, match_joints
 from ..data.skeleton import Skeleton, infer_skeleton
 from ..errors import PoseError
 from ..parallel import map_with_progress, parallel_map
@@ -24,10 +24,10 @@ from ..training.screening import FEWEST_PEOPLE, Poses
 from .copies import find_copies, thumbnail
 from .evidence import calibrate
 from .findings import Finding, Kind, Report
-from .people import Examiner, Subject
+from .people import Examiner, Person
 from .shapes import FOLDS, Shapes
 from .sighting import Sighting, sight_people, size_for
-from .witnesses import Witness, witnesses
+from .witnesses import CHECKING_POSES, Witness, witnesses
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -37,7 +37,7 @@ _BATCH, _CALIBRATING_BATCHES = 16, 12
 """Photos. Only those that calibrate a model keep their maps in memory together."""
 
 
-class _Look(NamedTuple):
+class _PhotoFile(NamedTuple):
     digest: str
     size: tuple[int, int]
     thumbnail: NDArray[np.uint8]
@@ -57,21 +57,26 @@ def check_labels(
     """
     labels = labels if isinstance(labels, LabelSet) else read_labels(labels)
     notes, failures = list(labels.notes), dict[Path, str]()
-    photos, looks = _readable(labels.photos, failures, progress)
+    groups = (photo.accepted for photo in labels.photos if len(photo.accepted) > 1)
+    numbers: dict[Pose | None, int] = {
+        pose: number for poses in groups for number, pose in enumerate(poses, 1)
+    }
+    photos, files = _readable(labels.photos, failures, progress)
     if not photos:
         raise PoseError(" ".join(["There is no labelled photo to check.", *list(failures.values())[:1]]))
     labels, asked = replace(labels, photos=photos), Counter[str]()
-    findings = list(_duplicates(labels, looks))
+    findings = list(_duplicates(labels, files))
     try:
-        check = _PoseCheck(labels, looks, progress)
+        check = _PoseCheck(labels, files, progress)
     except PoseError as error:
         notes.append(f"Only duplicates were looked for. {error}")
     else:
-        hashes, checked = [look.digest for look in looks], check.examiner.shapes.skeleton
+        hashes, checked = [file.digest for file in files], check.examiner.shapes.skeleton
         if rare := [name for name in labels.skeleton.joints if checked.find(name) is None]:
             notes.append(f"Too seldom labelled to check: {', '.join(rare)}.")
         for witness in witnesses(labels, hashes, checked, model, preset, progress, notes.append):
-            findings += check.findings(witness)
+            for found in check.findings(witness):
+                findings.append(replace(found, person=numbers.get(found.label)))
             asked.update({witness.name: len(witness.photos)} if witness.model else {})
         if check.unsighted:
             people = counted(len(check.unsighted), "person", "people")
@@ -84,23 +89,23 @@ def check_labels(
 
 def _readable(
     everything: Sequence[LabelledPhoto], failures: dict[Path, str], progress: Progress
-) -> tuple[list[LabelledPhoto], list[_Look]]:
+) -> tuple[list[LabelledPhoto], list[_PhotoFile]]:
     """The photos with labelled joints, without their other poses."""
 
-    def look(photo: LabelledPhoto) -> _Look | None:
+    def read(photo: LabelledPhoto) -> _PhotoFile | None:
         try:
-            return _Look(content_hash(photo.path), photo_size(photo.path), thumbnail(photo.path))
+            return _PhotoFile(content_hash(photo.path), photo_size(photo.path), thumbnail(photo.path))
         except PoseError as error:
             failures[photo.path] = str(error)
             return None
 
     photos = [replace(p, poses=[pose for pose in p.accepted if pose.labelled.any()]) for p in everything]
     photos = [photo for photo in photos if photo.poses and not photo.skipped]
-    looks = map_with_progress(look, photos, "Reading photos", progress)
-    return [photo for photo, seen in zip(photos, looks, strict=True) if seen], list(filter(None, looks))
+    files = map_with_progress(read, photos, "Reading photos", progress)
+    return [photo for photo, file in zip(photos, files, strict=True) if file], list(filter(None, files))
 
 
-def _duplicates(labels: LabelSet, looks: Sequence[_Look]) -> Iterator[Finding]:
+def _duplicates(labels: LabelSet, files: Sequence[_PhotoFile]) -> Iterator[Finding]:
     """The one to keep is that which is held out, or took most work, or has no "copy" added to its name."""
 
     def worth(index: int) -> tuple[bool, bool, int, int]:
@@ -108,16 +113,16 @@ def _duplicates(labels: LabelSet, looks: Sequence[_Look]) -> Iterator[Finding]:
         stated = sum(int(pose.stated.sum()) for pose in photo.poses)
         return photo.split == "test", photo.split == "validation", stated, -len(photo.path.name)
 
-    order = sorted(range(len(looks)), key=worth, reverse=True)
-    for pair in find_copies([looks[index].thumbnail for index in order]):
+    order = sorted(range(len(files)), key=worth, reverse=True)
+    for pair in find_copies([files[index].thumbnail for index in order]):
         copy, original = (labels.photos[order[place]].path for place in pair)
         if copy != original:  # A file may list a photo once for each of its people.
             yield Finding(Kind.DUPLICATE, copy, _COPY_LOG_ODDS, labels.skeleton, original=original)
 
 
 class _PoseCheck:
-    def __init__(self, labels: LabelSet, looks: Sequence[_Look], progress: Progress) -> None:
-        self._labels, self._looks, self._progress = labels, looks, progress
+    def __init__(self, labels: LabelSet, files: Sequence[_PhotoFile], progress: Progress) -> None:
+        self._labels, self._files, self._progress = labels, files, progress
         poses = np.array([pose.points for photo in labels.photos for pose in photo.poses])
         checked = _often_labelled(poses, labels.skeleton)
         shapes = Shapes(np.array([match_joints(p, labels.skeleton, checked) for p in poses]), checked)
@@ -130,19 +135,19 @@ class _PoseCheck:
     def findings(self, witness: Witness) -> Iterator[Finding]:
         count = -(-len(witness.photos) // _BATCH)
         # Every batch draws on the whole folder, so the first few stand for it.
-        batches = (self._subjects(witness, witness.photos[start::count]) for start in range(count))
-        first = [subject for _ in range(min(count, _CALIBRATING_BATCHES)) for subject in next(batches)]
-        calibration = calibrate([*map(self.examiner.figure, first)], len(self.examiner.stored))
-        for subject in chain(first, chain.from_iterable(batches)):
-            yield from self.examiner.findings(subject, calibration, witness.name)
+        batches = (self._people(witness, witness.photos[start::count]) for start in range(count))
+        first = [person for _ in range(min(count, _CALIBRATING_BATCHES)) for person in next(batches)]
+        calibration = calibrate([*map(self.examiner.aligned, first)], len(self.examiner.stored))
+        for person in chain(first, chain.from_iterable(batches)):
+            yield from self.examiner.findings(person, calibration, witness.name)
 
-    def _subjects(self, witness: Witness, photos: list[int]) -> list[Subject]:
+    def _people(self, witness: Witness, photos: list[int]) -> list[Person]:
         found = parallel_map(lambda index: self._people_in(index, witness.model), photos)
         self._done += len(photos)
-        self._progress("Comparing", self._done, len(self._looks))
+        self._progress(CHECKING_POSES, self._done, len(self._files))
         return list(chain.from_iterable(found))
 
-    def _people_in(self, index: int, model: "Model | None") -> list[Subject]:
+    def _people_in(self, index: int, model: "Model | None") -> list[Person]:
         photo, shapes = self._labels.photos[index], self.examiner.shapes
         poses = np.array([pose.points[self.examiner.stored] for pose in photo.poses])
         sizes = np.array([shapes.size(points) for points in poses])
@@ -153,21 +158,20 @@ class _PoseCheck:
             sightings = sight_people(model, photo.path, poses[people], own, shapes.skeleton)
             self.unsighted += [photo.path] * sightings.count(None)
         return [
-            Subject(
+            Person(
                 photo.path,
                 photo.poses[person],
                 int(self._firsts[index] + person) % FOLDS,
-                self._looks[index].size,
-                seen if seen and _is_of(seen.pose.points, person, poses, shapes.skeleton) else None,
+                self._files[index].size,
+                seen if seen and _is_of(seen.pose, person, poses, shapes.skeleton) else None,
             )
             for person, seen in zip(people.tolist(), sightings, strict=True)
         ]
 
 
-def _is_of(seen: Points, person: int, poses: Poses, skeleton: Skeleton) -> bool:
+def _is_of(seen: Pose, person: int, poses: Poses, skeleton: Skeleton) -> bool:
     """Whether the model's pose is nearer to this person than to any labelled neighbour."""
-    apart = [np.hypot(*(facing_camera(points, skeleton) - seen).T) for points in poses]
-    return bool(np.argmin([np.nanmedian(a) if np.isfinite(a).any() else np.inf for a in apart]) == person)
+    return bool(np.argmin([joint_gap(seen, Pose(points), skeleton) for points in poses]) == person)
 
 
 def _often_labelled(poses: Poses, skeleton: Skeleton) -> Skeleton:

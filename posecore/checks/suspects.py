@@ -9,7 +9,7 @@ from ..data.pose import Order
 from ..data.sides import can_face, leg_joints
 from ..data.skeleton import Skeleton
 from ..odds import log_sum
-from .evidence import MISTAKE_RATE, Calibration, Figure, mistake_density
+from .evidence import MISTAKE_RATE, AlignedPose, Calibration, mistake_density
 
 _SAME_PEAK = 0.12
 """Upper bodies."""
@@ -29,30 +29,30 @@ class Swap(NamedTuple):
     """Of the stored joints."""
 
 
-def likeliest_move(figure: Figure, calibration: Calibration) -> Move:
-    tried, terms, areas = figure.alternatives(calibration)
+def likeliest_move(aligned: AlignedPose, calibration: Calibration) -> Move:
+    tried, terms, areas = aligned.alternatives(calibration)
     scores = np.tensordot(calibration.weights, terms, 1)
     slipped = scores + areas + np.nan_to_num(mistake_density(np.abs(tried - tried[:, :1])))
-    log_odds = np.where(np.isnan(figure.places), -np.inf, log_sum(slipped) - scores[:, 0])
+    log_odds = np.where(np.isnan(aligned.places), -np.inf, log_sum(slipped) - scores[:, 0])
     joint = int(log_odds.argmax())
     peak = tried[joint, 1 + scores[joint, 1:].argmax()]
     weights = np.exp(slipped[joint] - slipped[joint].max()) * (np.abs(tried[joint] - peak) < _SAME_PEAK)
-    place = np.average(tried[joint], weights=weights + 1e-300) * figure.unit
-    return Move(float(log_odds[joint]), int(figure.order[joint]), (place.real, place.imag))
+    place = np.average(tried[joint], weights=weights + 1e-300) * aligned.unit
+    return Move(float(log_odds[joint]), int(aligned.order[joint]), (place.real, place.imag))
 
 
-def likeliest_swap(figure: Figure, calibration: Calibration) -> Swap | None:
-    own, is_known = np.arange(len(figure.places)), np.isfinite(figure.places)
-    orders = np.vstack([own, possible_swaps(figure.shapes.skeleton)])
+def likeliest_swap(aligned: AlignedPose, calibration: Calibration) -> Swap | None:
+    own, is_known = np.arange(len(aligned.places)), np.isfinite(aligned.places)
+    orders = np.vstack([own, possible_swaps(aligned.shapes.skeleton)])
     orders = np.where(is_known & is_known[orders], orders, own)
     if not (is_moved := orders != own).any():
         return None
-    poses = figure.places[orders]
-    terms = figure.terms(poses, figure.shapes.expect(poses, figure.fold), poses[..., None], calibration)
+    poses = aligned.places[orders]
+    terms = aligned.terms(poses, aligned.shapes.expect(poses, aligned.fold), poses[..., None], calibration)
     scores = np.tensordot(calibration.weights, terms[..., 0], 1)
     gains = np.where(is_moved.any(axis=1), ((scores - scores[0]) * is_moved).sum(axis=1), -np.inf)
     best = int(gains.argmax())
-    return Swap(float(gains[best] + np.log(_SWAP_RATE)), figure.order[orders[best]][figure.order])
+    return Swap(float(gains[best] + np.log(_SWAP_RATE)), aligned.order[orders[best]][aligned.order])
 
 
 @lru_cache(maxsize=64)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FOLDS = 3
 CROSS_VALIDATION = "cross-validation"
+CHECKING_POSES = "Checking poses"
 _MOST_LEARNT = 1000
 """Photos to a fold's training. The quick preset gains little from more."""
 
@@ -112,7 +113,7 @@ def _cross_validated(
         try:
             model = train(learnt, preset, skeleton, progress=report, base="none")
         except PoseError as error:
-            progress("Comparing", 0, len(own))  # If the error was the caller's way to cancel, it comes again.
+            progress(CHECKING_POSES, 0, len(own))  # If `progress` raised this to cancel, it does so again.
             left, cause = left + own, str(error)
         else:
             yield Witness(CROSS_VALIDATION, model, own)

@@ -1,7 +1,6 @@
 """Which labels training can use, and a person's proportions despite the odd wrong label."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.labels import HELD_OUT, LabelSet
-from ..data.photos import load_photo, photo_size
+from ..data.photos import photo_size
 from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
@@ -79,22 +78,6 @@ def each_readable(
     for error in broken:
         note(f"Left out {error}")
     return [result for result in results if not isinstance(result, PoseError)]
-
-
-def without_unreadable(label_sets: Sequence[LabelSet], note: Note, progress: Progress) -> list[LabelSet]:
-    """This decodes every labelled photo outside the test set."""
-
-    def decoded(path: Path) -> Path:
-        load_photo(path, max_side=16)
-        return path
-
-    paths = dict.fromkeys(
-        p.path for labels in label_sets for p in labels.photos if p.accepted and p.split != "test"
-    )
-    broken = paths.keys() - each_readable(decoded, list(paths), CHECKING, progress, note)
-    return [
-        replace(labels, photos=[p for p in labels.photos if p.path not in broken]) for labels in label_sets
-    ]
 
 
 def measured(photos: Sequence[tuple[Path, Poses]], progress: Progress, note: Note) -> list[Measured]:

@@ -181,6 +181,7 @@ def test_each_of_several_people_is_checked_and_joints_may_be_unlabelled(clean, b
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         report = check_labels(LabelSet(clean.skeleton, photos), bundled)
     (finding,) = likely(report)
+    assert str(finding).endswith("1.jpg, person 3: Left and right seem swapped: wrist")
     assert finding.person_in(photos[1]) == 2 and report.notes == ["Too seldom labelled to check: nose."]
     assert np.array_equal(finding.fixed(photos[1]).poses[2].points, right.points, equal_nan=True)
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,9 +30,10 @@ def accepted(photo):
 
 
 @pytest.fixture(scope="module")
-def verdict(habit, bundled, tiny):
+def verdict(habit, bundled, tiny, demo_detector):
     """Of photos 0 to 3 the old model has learnt, and on 4 to 7 its suggestions were merely accepted."""
-    old = replace(bundled, photo_hashes=frozenset(content_hash(photo.path) for photo in habit.photos[:4]))
+    seen = frozenset(content_hash(photo.path) for photo in habit.photos[:4])
+    old = replace(bundled, photo_hashes=seen, detector=demo_detector)
     photos = [accepted(photo) if 4 <= index < 8 else photo for index, photo in enumerate(habit.photos)]
     return learn(replace(habit, photos=photos), old, preset=tiny)
 
@@ -46,7 +48,7 @@ def test_a_habit_is_learnt_and_scored_on_placed_joints_that_neither_model_saw(ve
 def test_a_worse_or_equal_model_is_turned_down(verdict, habit, bundled):
     held = [photo for photo in habit.photos if photo.path in verdict.photos]
     assert compare(verdict.model, bundled, held, habit.skeleton).model is None
-    assert compare(bundled, bundled, held[:1], habit.skeleton).summary.endswith("The old one stays.")
+    assert compare(bundled, bundled, held[:1], habit.skeleton).summary.endswith("the old one stays.")
 
 
 def test_winning_on_a_corrected_joint_does_not_outweigh_spoiling_the_accepted_ones(verdict, habit, bundled):
@@ -66,13 +68,13 @@ def test_photos_that_the_new_models_base_has_seen_are_not_compared_on(habit, bun
     assert learn(habit, bundled, preset=tiny).summary.startswith("Waiting")
 
 
-def test_the_old_models_detector_is_not_lost(habit, bundled, tiny, demo_detector):
-    few = replace(habit, photos=habit.photos[:9])
-    assert learn(few, replace(bundled, detector=demo_detector), preset=tiny).model.detector is demo_detector
+def test_the_old_models_detector_is_not_lost(verdict, demo_detector):
+    assert verdict.model.detector is demo_detector
 
 
-def test_accepted_suggestions_alone_start_no_training(habit, bundled):
+def test_accepted_suggestions_alone_start_no_training_and_a_lost_photo_is_passed_over(habit, bundled):
     stages = []
-    labels = replace(habit, photos=list(map(accepted, habit.photos)))
+    photos = [*habit.photos, replace(habit.photos[0], path=Path("gone.jpg"))]
+    labels = replace(habit, photos=list(map(accepted, photos)))
     result = learn(labels, bundled, progress=lambda stage, *_: stages.append(stage))
     assert result.model is None and result.summary.startswith("Waiting") and "Layer 1" not in stages
