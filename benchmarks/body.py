@@ -1,10 +1,9 @@
 """How well the body is fitted: depth on motion capture that the bank lacks, and failures on real labels.
 
-POSE_DATA=FOLDER python benchmarks/body.py [--poses 300]
+python benchmarks/body.py DATA [--poses 300]
 """
 
 import argparse
-import os
 import time
 from pathlib import Path
 
@@ -72,8 +71,9 @@ def fits_on_labels(path, count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--poses", type=int, default=300)
-    count, data = parser.parse_args().poses, Path(os.environ["POSE_DATA"])
-    depth_on_unseen_subjects(data / "mocap", count)
+    args = parser.parse_args()
+    depth_on_unseen_subjects(args.data / "mocap", args.poses)
     for name in SETS:
-        fits_on_labels(data / name, count)
+        fits_on_labels(args.data / name, args.poses)

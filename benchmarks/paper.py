@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scaffold import print_table
 
 import posecore
 from posecore.data.files import write_atomically
@@ -289,11 +290,7 @@ def main() -> None:
         parser.error(f"no part {', '.join(sorted(unknown))}; choose from {', '.join(PARTS)}")
     bench = Bench(args.data.resolve(), args.work.resolve())
     for part in dict.fromkeys(part for name in args.parts for part in PARTS[name]):
-        print("\n" + " ".join(part.__doc__.split()), end="\n\n")
-        for number, row in enumerate(part(bench)):
-            print("|", " | ".join(map(str, row)), "|", flush=True)
-            if not number:
-                print("|---" * len(row) + "|")
+        print_table(part.__doc__, part(bench))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import json
 import lzma
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,15 @@ def kept(path: Path, measure: Callable[[], Any]) -> Any:
     if not path.exists():
         write_atomically(path, json.dumps(measure()))
     return json.loads(path.read_text())
+
+
+def print_table(title: str, rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, each row as soon as it is measured. The first holds the headings."""
+    print(f"\n{' '.join(title.split())}\n")
+    for number, row in enumerate(rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+        if not number:
+            print("|---" * len(row) + "|")
 
 
 def unpacked_thunder(data: Path, work: Path) -> Path:

@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from scaffold import kept
+from scaffold import kept, print_table
 
 import posecore
 from posecore.body.fitting import fit_body
@@ -243,11 +243,7 @@ def main() -> None:
         parser.error(f"no part {', '.join(sorted(unknown))}; choose from {', '.join(PARTS)}")
     bench = Bench(args.data.resolve(), args.work.resolve(), range(args.seeds), args.trees)
     for name in args.parts:
-        print(f"\n{PARTS[name].__doc__}\n")
-        for number, row in enumerate(PARTS[name](bench)):
-            print("|", " | ".join(map(str, row)), "|", flush=True)
-            if not number:
-                print("|---" * len(row) + "|")
+        print_table(PARTS[name].__doc__, PARTS[name](bench))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..features.stack import GRID
 from ..features.views import Coordinates, Pyramid, View
 from ..model import Model
+from ..odds import logit
 from ..reading import Grid, Reading
 from ..structure.candidates import Candidates, find_candidates
 from ..structure.mixture import Mixture
@@ -53,8 +54,7 @@ def _pooled(potentials: Potentials) -> Grid:
 def _log_odds(potentials: Potentials) -> Grid:
     """For display. Each joint's map reaches 1, as in section 4.3, which changes no pose."""
     grid = _pooled(potentials)
-    chances = np.minimum(grid / grid.max(axis=(0, 1)), 1 - _FLOOR)
-    return np.log(chances / (1 - chances))
+    return logit(grid / grid.max(axis=(0, 1)), _FLOOR).astype(np.float32)
 
 
 def candidates_in(potentials: Potentials) -> Candidates:
@@ -107,10 +107,8 @@ def read_whole(model: Model, pyramid: Pyramid, upper_body: float) -> PaperReadin
     forests = model.paper
     assert forests
     view = View.of_box(pyramid.low, pyramid.high, model.upper_body / upper_body)
-    ballot, unaries = (
-        Ballot(forests, pyramid.render(view), model.skin),
-        (*INPUTS[forests.unary], forests.unary),
-    )
+    ballot = Ballot(forests, pyramid.render(view), model.skin)
+    unaries = (*INPUTS[forests.unary], forests.unary)
     structures = forests.mixture if forests.structure == "mixture" else (model.mixture,)
     score, problem, chosen = solve(candidates_in(ballot.potentials(forests.unary)), structures)
     if forests.structure == "none":

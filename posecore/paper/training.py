@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..data.skeleton import Skeleton
 from ..features.skin import bundled_skin_table
 from ..features.stack import CELL, Bytes
-from ..features.views import View
+from ..features.views import View, rotation
 from ..forest.trees import GROUP, Forest
 from ..model import Model
 from ..parallel import slices
@@ -53,8 +53,7 @@ def _view_of(
     scale = unit / person.size * np.exp(rng.normal(0, settings.size_jitter))
     matrix = np.diag([-scale if is_mirrored else scale, scale])
     if settings.tilt:
-        angle = np.radians(rng.normal(0, settings.tilt))
-        matrix = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) @ matrix
+        matrix = rotation(rng.normal(0, settings.tilt)) @ matrix
     poses = (person.poses[:, skeleton.mirror] if is_mirrored else person.poses) @ matrix.T
     first, last = bounds(person.pixels, matrix)
     low = np.clip(np.fmin.reduce(poses[0]) - _MARGIN * unit, first, last)

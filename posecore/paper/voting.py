@@ -108,9 +108,8 @@ class Ballot:
         reached = partial(forest.leaves_reached, self._stack, self._patches)
         leaves = np.concatenate([own[reached(group)] for group, own in enumerate(forest.leaves)], axis=1)
         chances = np.maximum(leaves[..., 0], 0) / CERTAIN
-        offsets = leaves[..., 1:].reshape(*chances.shape, leaves.shape[2] // 2, 2).sum(axis=2) / max(
-            leaves.shape[2] // 2, 1
-        )
+        votes = leaves.shape[2] // 2
+        offsets = leaves[..., 1:].reshape(*chances.shape, votes, 2).sum(axis=2) / max(votes, 1)
         moves = (offsets * chances[..., None]).sum(axis=1) / np.maximum(chances.sum(axis=1), 1e-9)[:, None]
         return self._cells.astype(np.float64), self._cells + moves, chances.mean(axis=1)
 
