@@ -143,7 +143,6 @@ class Window(QMainWindow):
         QSettings().setValue("geometry", self.saveGeometry())
         self._remember_docks()
         self.assisting.stop()
-        self.assistant.engine.stop()
         stop_jobs(self)
 
     def _build_centre(self) -> None:

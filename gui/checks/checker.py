@@ -53,7 +53,7 @@ class Checker(QObject):
         return bool(document and finding.is_open(document.get(self.name_of(finding.path))))
 
     def show(self, finding: "Finding") -> None:
-        """Go to the photo, select the joint, and draw the mended pose beside the label."""
+        """Go to the photo, select the joint, and draw the corrected pose beside the label."""
         session = self.session
         session.go_to(name := self.name_of(finding.path))
         session.display.reveal_skeleton()
@@ -74,7 +74,7 @@ class Checker(QObject):
             self._assistant.dismiss_comparison()
             editor.replace_photo(title, finding.fixed(editor.photo))
             editor.select(person, None)
-            self.session.said.emit(f"{title}: done. Ctrl+Z takes it back")
+            self.session.said.emit(f"{title}: done. Ctrl+Z undoes it")
 
     def _forget(self) -> None:
         self.background.abandon()

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-
 from ..commands.command import Command
+from ..panels.job_dock import add_job_dock
 from .checker import Checker
 from .panel import CheckPanel
 
@@ -29,19 +28,11 @@ class Checking:
         ]
 
     def add_dock(self) -> None:
-        """It shares the Training dock's place, and stays away until there is something to show."""
-        window = self._window
-        self.dock = window.add_dock("Label check", self.panel, Qt.DockWidgetArea.BottomDockWidgetArea)
-        window.tabifyDockWidget(window.training.dock, self.dock)
-        self.dock.hide()
-        self.panel.close_button.clicked.connect(self.dock.hide)
-        self.checker.changed.connect(window.commands.refresh)
-        # Queued, to come after the window has restored its layout.
-        window.session.opened.connect(self._hide_if_idle, Qt.ConnectionType.QueuedConnection)
+        self.dock = add_job_dock(self._window, "Label check", self.panel, lambda: self.checker.busy)
+        self.checker.changed.connect(self._window.commands.refresh)
 
     def _start(self) -> None:
-        self.dock.show()
-        self.dock.raise_()
+        self.panel.reveal()
         self.checker.start()
 
     def _can_fix(self) -> bool:
@@ -52,7 +43,3 @@ class Checking:
     def _fix(self) -> None:
         if finding := self.panel.current:
             self.checker.fix(finding)
-
-    def _hide_if_idle(self) -> None:
-        if not (self.checker.report or self.checker.busy):
-            self.dock.hide()

@@ -3,18 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt
-from PySide6.QtWidgets import QHeaderView, QProgressBar, QSizePolicy, QToolButton, QTreeView, QWidget
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeView, QWidget
 
+from posecore.data.labels import counted
+
+from ..panels.job_dock import JobPanel
 from ..panels.photo_grid import Index
-from ..panels.widgets import close_button, column, configured, label, plain_tip, row
+from ..panels.widgets import configured, plain_tip, text_button
 from .checker import Checker
 
 if TYPE_CHECKING:
-    from posecore.checks import Finding
+    from posecore.checks import Finding, Report
 
 SUSPICION, PHOTO, PROBLEM, FIX = range(4)
 COLUMNS = ("Suspicion", "Photo", "Problem", "Fix")
-HEIGHT = 170
+FAILURES_SHOWN = 5
+SUSPICION_TIP = "Roughly the chance that the label is wrong"
 IDLE = "Looks for swapped sides, stray joints, impossible limbs and duplicate photos."
 Role = Qt.ItemDataRole
 
@@ -37,6 +41,8 @@ class Findings(QAbstractTableModel):
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role == Role.ToolTipRole and section == SUSPICION:
+            return SUSPICION_TIP
         return COLUMNS[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -46,7 +52,7 @@ class Findings(QAbstractTableModel):
         if role == Role.SizeHintRole:
             return QSize(0, self._view.fontMetrics().height() + 6)
         if role == Role.ToolTipRole:
-            asked = f"Asked: {finding.witness}" if finding.witness else "From the labels and photos alone"
+            asked = f"Judged by {finding.witness}" if finding.witness else "From the labels and photos alone"
             return plain_tip(f"{self._text(finding, PHOTO)}\n{self._text(finding, PROBLEM)}\n{asked}")
         if role == Role.ForegroundRole and not self._checker.is_open(finding):
             return palette.placeholderText()
@@ -60,7 +66,7 @@ class Findings(QAbstractTableModel):
 
     def _text(self, finding: "Finding", place: int) -> str:
         if place == SUSPICION:
-            return f"{100 * finding.suspicion:.0f}"
+            return f"{finding.suspicion:.0%}"
         if place == PHOTO:
             return self._checker.name_of(finding.path)
         if place == PROBLEM:
@@ -68,15 +74,15 @@ class Findings(QAbstractTableModel):
         return finding.remedy if self._checker.is_open(finding) else "Done"
 
 
-class CheckPanel(QWidget):
+class CheckPanel(JobPanel):
     def __init__(self, checker: Checker) -> None:
-        super().__init__()
-        self._checker = checker
+        run = text_button("", lambda: checker.cancel() if checker.busy else checker.start())
+        super().__init__(run)
+        self.run, self._checker = run, checker
         self.listing = configured(QTreeView(), rootIsDecorated=False, uniformRowHeights=True)
         configured(self.listing, accessibleName="Probable mistakes", focusPolicy=Qt.FocusPolicy.TabFocus)
         self.listing.setProperty("look", "flat")
         self.listing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.listing.setMinimumHeight(90)
         self.rows = Findings(checker, self.listing)
         self.listing.setModel(self.rows)
         header, letter = self.listing.header(), self.fontMetrics().averageCharWidth()
@@ -84,30 +90,14 @@ class CheckPanel(QWidget):
         header.setSectionResizeMode(PROBLEM, QHeaderView.ResizeMode.Stretch)
         for place, letters in ((SUSPICION, 11), (PHOTO, 20), (FIX, 9)):
             header.resizeSection(place, letters * letter)
-        self.summary, self.notes = label(), label(look="quiet")
-        for text in (self.summary, self.notes):
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._progress = configured(QProgressBar(), textVisible=False, fixedWidth=140)
-        self.run = configured(QToolButton(), focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.run.setProperty("look", "framed")
-        self.close_button = close_button()
-        top = row(self.summary, self._progress, self.run, self.close_button, spacing=8)
-        top.setStretch(0, 1)
-        layout = column(top, self.notes, self.listing, spacing=4)
-        layout.setContentsMargins(8, 0, 8, 4)
-        self.setLayout(layout)
-
-        self.run.clicked.connect(lambda: checker.cancel() if checker.busy else checker.start())
+        self.add_page("Findings", self.listing)
         self.listing.clicked.connect(self._click)
         self.listing.selectionModel().currentRowChanged.connect(self._show)
         checker.changed.connect(self._refresh)
-        checker.background.progressed.connect(self._show_progress)
+        checker.background.progressed.connect(self.show_progress)
         for signal in (checker.session.edited, checker.session.display.changed):
             signal.connect(self.listing.viewport().update)
         self._refresh()
-
-    def sizeHint(self) -> QSize:
-        return QSize(400, HEIGHT)
 
     @property
     def current(self) -> "Finding | None":
@@ -132,22 +122,26 @@ class CheckPanel(QWidget):
         if index.column() == FIX:
             self._checker.fix(self.rows.findings[index.row()])
 
-    def _show_progress(self, stage: str, done: int, total: int) -> None:
-        self.summary.setText(f"{stage}…")
-        self._progress.setRange(0, total)
-        self._progress.setValue(done)
-
     def _refresh(self) -> None:
         checker, report = self._checker, self._checker.report
-        self._progress.setVisible(checker.busy)
+        self.progress.setVisible(checker.busy)
         self.run.setText("Cancel" if checker.busy else "Check again" if report else "Check")
         if checker.busy:
-            self._show_progress("Starting", 0, 0)
+            self.show_progress("Starting", 0, 0)
         else:
-            self.summary.setText(checker.problem or (report.summary if report else IDLE))
-        notes = [*list(report.failures.values())[:5], *report.notes] if report else []
-        self.notes.setText(" ".join(notes))
-        self.notes.setToolTip(plain_tip("\n".join(notes)))
-        self.notes.setVisible(bool(notes))
+            self.status.setText(checker.problem or (_headline(report) if report else IDLE))
+        self.status.setToolTip(plain_tip(report.summary) if report else "")
+        self.notes.present(
+            [*list(report.failures.values())[:FAILURES_SHOWN], *report.notes] if report else []
+        )
         if not (report and report.findings is self.rows.findings):
             self.rows.present(report.findings if report else [])
+
+
+def _headline(report: "Report") -> str:
+    found = (
+        f"{len(report.findings):,} to look at. J goes to the next"
+        if report.findings
+        else "nothing to look at"
+    )
+    return f"Checked {counted(report.photos, 'photo')}: {found}."

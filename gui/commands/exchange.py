@@ -65,7 +65,7 @@ class Exchange:
         if not edit.photos:
             self._finish("Nothing was imported.", notes)
             return
-        summary = f"Imported the labels of {counted(len(edit.photos), 'photo')}. Undo takes them back."
+        summary = f"Imported the labels of {counted(len(edit.photos), 'photo')}. Ctrl+Z undoes it."
         self._curtain.run(
             "Importing",
             lambda _: document.restructure("Import", edit),

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-
 from ..commands.command import Command
+from ..panels.job_dock import add_job_dock
 from .evaluator import Evaluator
 from .panel import EvaluationPanel
 
@@ -25,21 +24,9 @@ class Evaluating:
         )
 
     def add_dock(self) -> None:
-        """It shares the Training dock's place, and stays away until there is something to show."""
-        window = self._window
-        self.dock = window.add_dock("Evaluation", self.panel, Qt.DockWidgetArea.BottomDockWidgetArea)
-        window.tabifyDockWidget(window.training.dock, self.dock)
-        self.dock.hide()
-        self.panel.close_button.clicked.connect(self.dock.hide)
-        # Queued, to come after the window has restored its layout.
-        window.session.opened.connect(self._hide_if_empty, Qt.ConnectionType.QueuedConnection)
+        self.dock = add_job_dock(self._window, "Evaluation", self.panel, lambda: self.evaluator.busy)
 
     def _start(self) -> None:
-        self.dock.show()
-        self.dock.raise_()
-        if not self.evaluator.is_running:
+        self.panel.reveal()
+        if not self.evaluator.busy:
             self.evaluator.start()
-
-    def _hide_if_empty(self) -> None:
-        if not (self.evaluator.result or self.evaluator.is_running):
-            self.dock.hide()

@@ -29,16 +29,12 @@ class Evaluator(QObject):
         """Everyone in each photo is scored, not only its first person."""
         self._results: dict[bool, tuple[Evaluation | PeopleEvaluation | None, str]] = {}
         self.problem = ""
-        self.is_running = False
+        self.busy = False
         """Also while it waits for the model to load."""
         self.worker = Worker(self)
         session.opened.connect(self._forget)
         assistant.engine.model_changed.connect(self._run)
         assistant.engine.failed.connect(self._give_up_waiting)
-
-    @property
-    def busy(self) -> bool:
-        return self.is_running
 
     @property
     def result(self) -> Evaluation | PeopleEvaluation | None:
@@ -56,14 +52,14 @@ class Evaluator(QObject):
             self.cancel()
 
     def start(self) -> None:
-        self.is_running, self.problem = True, ""
+        self.busy, self.problem = True, ""
         self.changed.emit()
         self._assistant.engine.warm_up()
         self._run()
 
     def cancel(self) -> None:
         self.worker.abandon()
-        self.is_running = False
+        self.busy = False
         self.changed.emit()
 
     def open(self, mistake: Mistake) -> None:
@@ -82,12 +78,13 @@ class Evaluator(QObject):
         self.cancel()
 
     def _give_up_waiting(self) -> None:
-        if self.is_running and not self.worker.busy:
+        if self.busy and not (self.worker.busy or self._assistant.engine.is_loading):
             self.cancel()
 
     def _run(self) -> None:
         engine, document = self._assistant.engine, self._session.document
-        if self.is_running and not self.worker.busy and engine.model and document:
+        is_due = self.busy and not (self.worker.busy or engine.is_loading)
+        if is_due and engine.model and document:
             end = partial(self._end, engine.title)
             job = partial(_evaluate, document, engine.model, self.of_everyone)
             self.worker.run_with_progress(job, end, partial(end, None))

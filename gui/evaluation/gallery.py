@@ -50,6 +50,7 @@ class Gallery(QWidget):
             editTriggers=QListView.EditTrigger.NoEditTriggers,
             focusPolicy=Qt.FocusPolicy.TabFocus,
         )
+        self.photos.setToolTip("The number is the mean error, in upper bodies. A click opens the photo.")
         self._names = QStringListModel(self)
         self.photos.setModel(self._names)
         self.photos.setItemDelegate(_Cell(self))

@@ -84,7 +84,7 @@ class Accuracy(PlotAndTable):
 
     def __init__(self) -> None:
         joint = configured(QComboBox(), accessibleName="Joint", focusPolicy=Qt.FocusPolicy.TabFocus)
-        title = "% within the error threshold, in upper bodies"
+        title = "% of joints within a distance, in upper bodies"
         super().__init__("Accuracy", title, CURVE_THRESHOLDS[-1], 0.1, joint)
         self._result: Evaluation | None = None
         self.joint = joint

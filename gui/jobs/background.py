@@ -14,16 +14,19 @@ from posecore.training.tasks import Task
 from .worker import OnFailure, Worker
 
 POLL_MS = 20
+COMPILING = "Compiling (first time only)"
 
 
 class Background(Worker):
     """Its thread prepares a task, and a process runs it. `abandon` ends both."""
 
-    def __init__(self, parent: QObject, is_blocked: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self, parent: QObject, is_blocked: Callable[[], bool] = lambda: False, low_priority: bool = True
+    ) -> None:
         """The process's messages wait while `is_blocked`."""
         super().__init__(parent)
         self.process: BackgroundProcess | None = None
-        self._is_blocked = is_blocked
+        self._is_blocked, self._low_priority = is_blocked, low_priority
         self._messages: deque[object] = deque()
         self._receive: Callable[[object], None]
         self._poll = QTimer(self, interval=POLL_MS)
@@ -42,7 +45,7 @@ class Background(Worker):
         """Run a task that is ready. `receive` gets each of its messages, on the UI thread."""
         self.abandon()
         self._receive = receive
-        self.process = BackgroundProcess(task, self._messages.append)
+        self.process = BackgroundProcess(task, self._messages.append, self._low_priority)
         self._poll.start()
 
     def abandon(self) -> None:
@@ -70,7 +73,7 @@ class Background(Worker):
             case Progressed(stage, steps, total):
                 self.progressed.emit(stage, steps, total)
             case Compiling():
-                self.progressed.emit("Compiling for this processor", 0, 0)
+                self.progressed.emit(COMPILING, 0, 0)
             case Finished(result):
                 done(result)
             case Failed(cause):

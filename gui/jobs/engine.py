@@ -1,7 +1,6 @@
 """The model in use: compile it, load it and run it, all without blocking the window."""
 
 import gc
-import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -9,18 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QProcess, Signal
+from PySide6.QtCore import QObject, Signal
 
 from posecore.assist.people import everyone_with, in_box, prominent
 from posecore.data.pose import Box
 from posecore.results import Estimate
 from posecore.settings import STRUCTURES, UNARY_TITLES
 from posecore.training.shelf import model_name
-from posecore.warmup import kernels_are_cached
+from posecore.warmup import compile_kernels, kernels_are_cached
 
 from ..document.picture import Picture
 from ..memory import return_scraps
-from .worker import Worker
+from .background import Background
+from .worker import OnFailure, Worker
 
 if TYPE_CHECKING:
     from posecore.estimator import Estimator
@@ -58,17 +58,18 @@ class Engine(QObject):
         self.model_path: Path | None = None
         """None is the bundled model."""
         self.stage = ""
+        self._loads_under_way = 0
         self._estimator: Estimator | None = None
         self._next_model: Path | None = None
         self._next_picture: Picture | None = None
         self._next_search: tuple[Estimator, Picture, Estimate] | None = None
-        self._boxes: list[tuple[Picture, Box, Callable[[Estimate], object], Callable[[str], object]]] = []
+        self._boxes: list[tuple[Picture, Box, Callable[[Estimate], object], OnFailure]] = []
         self._compiled = False
         # The search for everyone has its own thread, so that the next photo's skeleton doesn't wait for it.
         self._worker, self._searcher = Worker(self), Worker(self)
-        self._compiler = QProcess(self)
-        self._compiler.readyReadStandardOutput.connect(self._read_progress)
-        self._compiler.finished.connect(self._compiler_finished)
+        # numba holds the GIL while it compiles, which would freeze the window.
+        self._compiler = Background(self, low_priority=False)
+        self._compiler.progressed.connect(self._report_compiling)
 
     @property
     def busy(self) -> bool:
@@ -76,7 +77,12 @@ class Engine(QObject):
 
     @property
     def is_taken(self) -> bool:
-        return self._worker.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
+        return self._worker.busy or self._compiler.busy
+
+    @property
+    def is_loading(self) -> bool:
+        """`model` is about to be replaced."""
+        return self._loads_under_way > 0 or self._compiler.busy
 
     @property
     def estimator(self) -> "Estimator | None":
@@ -103,7 +109,7 @@ class Engine(QObject):
 
             model = self.model
             if model and model.paper and unary in (None, *model.paper.unaries):
-                self._loaded(self.model_path, Estimator(model.choosing(unary, structure)))
+                self._switch_to(self.model_path, Estimator(model.choosing(unary, structure)))
             else:  # Another model was loaded meanwhile.
                 self._run_next()
 
@@ -118,12 +124,14 @@ class Engine(QObject):
         """Load a model. If that fails, the one in use stays."""
         self._next_model = path
         if self._compiled or kernels_are_cached():
+            self._compiled = True
             self._report("Loading the model")
-            self._worker.run(partial(load_estimator, path), partial(self._loaded, path), self._failed)
+            self._loads_under_way += 1
+            self._worker.run(partial(load_estimator, path), partial(self._loaded, path), self._not_loaded)
         elif not self.is_taken:
             self._report(FIRST_RUN)
-            # -P: a module in the working folder must not stand in for one of ours.
-            self._compiler.start(sys.executable, ["-P", "-m", f"{__package__}.compile"])
+            task = partial(compile_kernels, everyone=True)
+            self._compiler.start(lambda: task, self._load_after_compiling, self._not_compiled)
 
     def estimate(self, picture: Picture) -> None:
         """Estimate a complete picture once the model is free. A later request replaces a waiting one."""
@@ -132,7 +140,7 @@ class Engine(QObject):
         self._run_next()
 
     def estimate_in_box(
-        self, picture: Picture, box: Box, done: Callable[[Estimate], object], failed: Callable[[str], object]
+        self, picture: Picture, box: Box, done: Callable[[Estimate], object], failed: OnFailure
     ) -> None:
         self._boxes.append((picture, box, done, failed))
         self.warm_up()
@@ -144,29 +152,30 @@ class Engine(QObject):
         self._next_search = self._estimator, picture, first
         self._search_next()
 
-    def stop(self) -> None:
-        self._compiler.blockSignals(True)
-        self._compiler.kill()
-        self._compiler.waitForFinished()
-
     def _report(self, stage: str, done: int = 0, total: int = 0) -> None:
         self.stage = stage
         self.progressed.emit(stage, done, total)
 
-    def _read_progress(self) -> None:
-        while self._compiler.canReadLine():
-            _, done, total = json.loads(bytes(self._compiler.readLine().data()))
+    def _report_compiling(self, _: str, done: int, total: int) -> None:
+        if total:
             self._report(FIRST_RUN, done, total)
 
-    def _compiler_finished(self, code: int, status: QProcess.ExitStatus) -> None:
-        self._compiled = code == 0 and status == QProcess.ExitStatus.NormalExit
-        if self._compiled:
-            self.use_model(self._next_model)
-            return
-        output = bytes(self._compiler.readAllStandardError().data()).decode(errors="replace").splitlines()
-        self._failed(f"The engine could not be prepared: {output[-1] if output else 'its process was ended'}")
+    def _load_after_compiling(self, _: None) -> None:
+        self._compiled = True
+        self.use_model(self._next_model)
+
+    def _not_compiled(self, cause: str) -> None:
+        self._failed(f"The engine could not be prepared. {cause}")
 
     def _loaded(self, path: Path | None, estimator: "Estimator") -> None:
+        self._loads_under_way -= 1
+        self._switch_to(path, estimator)
+
+    def _not_loaded(self, cause: str) -> None:
+        self._loads_under_way -= 1
+        self._failed(cause)
+
+    def _switch_to(self, path: Path | None, estimator: "Estimator") -> None:
         self.model_path, self._estimator = path, estimator
         self.model_changed.emit()
         self._run_next()
@@ -187,7 +196,7 @@ class Engine(QObject):
         self._report("Looking for everyone" if self._searcher.busy else "")
 
     def _estimate(
-        self, job: Callable[[], Estimate], done: Callable[[Estimate], object], failed: Callable[[str], object]
+        self, job: Callable[[], Estimate], done: Callable[[Estimate], object], failed: OnFailure
     ) -> None:
         self._report("Estimating")
         self._worker.run(job, partial(self._pass_on, done), partial(self._pass_on, failed))

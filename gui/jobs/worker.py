@@ -25,6 +25,7 @@ class Worker(QObject):
 
     progressed = Signal(str, int, int)
     """Stage, steps done, and steps in that stage."""
+    _reported = Signal(object, str, int, int)
     _finished = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -33,6 +34,7 @@ class Worker(QObject):
         self._is_stopped = False
         self._cancelled = Event()
         self._waiting: dict[Future, tuple[Callable[[Any], object], OnFailure]] = {}
+        self._reported.connect(self._deliver_progress, Qt.ConnectionType.QueuedConnection)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -57,7 +59,7 @@ class Worker(QObject):
                 raise PoseError(CANCELLED)
             if stage != last_stage or monotonic() >= due:
                 last_stage, due = stage, monotonic() + PROGRESS_SECONDS
-                self.progressed.emit(stage, steps, total)
+                self._reported.emit(cancelled, stage, steps, total)
 
         self.run(lambda: job(report), done, failed)
 
@@ -78,6 +80,10 @@ class Worker(QObject):
         self._is_stopped = True
         self.abandon()
         self._thread.shutdown()
+
+    def _deliver_progress(self, cancelled: Event, stage: str, steps: int, total: int) -> None:
+        if not cancelled.is_set():
+            self.progressed.emit(stage, steps, total)
 
     def _deliver(self, future: Future) -> None:
         if future not in self._waiting:

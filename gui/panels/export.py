@@ -51,14 +51,13 @@ class ExportDialog(QDialog):
         )
         browse = QPushButton("Choose…", autoDefault=False)
         browse.clicked.connect(self._browse)
-        self._kind = label()
+        self._kind = configured(label(), fixedHeight=browse.sizeHint().height())
         fields = QFormLayout(verticalSpacing=10)
         fields.addRow("&Format", self.format)
         fields.addRow("&Sides", self.sides)
         fields.addRow(self._kind, row(self.target, browse))
         fields.addRow("", self.suggestions)
-        labelled = document.counts[Status.DONE] + document.counts[Status.PARTLY_LABELLED]
-        summary = label(f"{counted(labelled, 'labelled photo')}. Skipped photos are left out.", "quiet")
+        summary = label("Skipped photos are left out.", "quiet")
         self.buttons = buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(self._accept)
@@ -68,7 +67,7 @@ class ExportDialog(QDialog):
         self._follow_format()
 
     def choice(self) -> ExportChoice:
-        target = self._folder / Path(self.target.text().strip()).expanduser()
+        target = prompts.typed_path(self.target.text(), self._folder)
         return ExportChoice(
             target, self.format.currentData(), self.sides.currentData(), self.suggestions.isChecked()
         )

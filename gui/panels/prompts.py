@@ -1,5 +1,6 @@
 """Standard questions, in the system's own dialogs."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -28,6 +29,11 @@ def file_to_save(parent: QWidget, title: str, suggestion: Path, kinds: Kinds) ->
     dialog.setDefaultSuffix(suggestion.suffix)
     dialog.selectFile(suggestion.name)
     return _ask(dialog, kinds)
+
+
+def typed_path(text: str, folder: Path) -> Path:
+    """A relative path starts at `folder`. Unlike Path.expanduser, this accepts a name such as ~backup."""
+    return folder / os.path.expanduser(text.strip())  # noqa: PTH111
 
 
 def confirm(parent: QWidget, title: str, text: str, verb: str) -> bool:

@@ -1,12 +1,15 @@
 """The command that opens the Synthesis dock."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+
+from posecore.synth import require_extra
 
 from ..commands.command import Command
-from ..panels.widgets import column, configured, label, row, text_button
+from ..jobs.worker import Worker
+from ..panels.job_dock import JobPanel, add_job_dock
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -21,10 +24,13 @@ class Synthesizing:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self.panel: SynthesisPanel | None = None
+        self._loader = Worker(window)
+        self._placeholder = JobPanel()
+        self._placeholder.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     @property
     def busy(self) -> bool:
-        return bool(self.panel and self.panel.busy)
+        return self._loader.busy or bool(self.panel and self.panel.busy)
 
     def command(self) -> Command:
         session = self._window.session
@@ -33,38 +39,27 @@ class Synthesizing:
         )
 
     def add_dock(self) -> None:
-        window = self._window
-        self.dock = window.add_dock("Synthesis", QWidget(), Qt.DockWidgetArea.BottomDockWidgetArea)
-        window.tabifyDockWidget(window.training.dock, self.dock)
-        self.dock.hide()
+        self.dock = add_job_dock(
+            self._window, "Synthesis", self._placeholder, lambda: self.panel and self.panel.writer.busy
+        )
         self.dock.toggleViewAction().triggered.connect(lambda is_on: self._open() if is_on else None)
-        # Queued, to come after the window has restored its layout.
-        window.session.opened.connect(self._hide_if_idle, Qt.ConnectionType.QueuedConnection)
 
     def _open(self) -> None:
-        self.dock.show()
-        self.dock.raise_()
-        if self.panel is None:
-            self._fill()
+        (self.panel or self._placeholder).reveal()
+        if self.panel is None and not self._loader.busy:
+            self._placeholder.status.setText("Loading…")
+            self._loader.run(_import_libraries, self._fill, self._placeholder.status.setText)
 
-    def _fill(self) -> None:
-        from posecore.synth import missing_extra
-
-        if message := missing_extra():
-            notice = QWidget()
-            text = configured(
-                label(message), textInteractionFlags=Qt.TextInteractionFlag.TextSelectableByMouse
-            )
-            notice.setLayout(column(row(text, None, text_button("Close", self.dock.hide)), None, margin=8))
-            self.dock.setWidget(notice)
-            return
+    def _fill(self, _: None) -> None:
         from .panel import SynthesisPanel
 
-        self.panel = SynthesisPanel(self._window.session, self.dock.hide)
+        self.panel = SynthesisPanel(self._window.session)
         self.dock.setWidget(self.panel)
         height = round(SHARE_OF_WINDOW * self._window.height())
         self._window.resizeDocks([self.dock], [height], Qt.Orientation.Vertical)
 
-    def _hide_if_idle(self) -> None:
-        if not (self.panel and self.panel.writer.busy):
-            self.dock.hide()
+
+def _import_libraries() -> None:
+    require_extra()
+    for name in (".study", "posecore.synth.run"):
+        import_module(name, __package__)

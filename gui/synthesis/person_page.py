@@ -40,7 +40,11 @@ class PersonPage(QWidget):
 
         side = column(self.side, label("← Camera", "quiet"), spacing=0)
         depths = column(
-            label("Depth", "heading"), self._flip_grid(), row(self.reset_depths, None), None, spacing=4
+            label("Limbs and the camera", "heading"),
+            self._flip_grid(),
+            row(self.reset_depths, None),
+            None,
+            spacing=4,
         )
         tools = column(
             label("Brush", "heading"),

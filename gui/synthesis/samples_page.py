@@ -39,7 +39,11 @@ class SamplesPage(QWidget):
         self.distribution = configured(QComboBox(), accessibleName="Distribution of shapes")
         self.distribution.addItems(["Uniform", "Gaussian"])
         self.distribution.currentIndexChanged.connect(lambda index: studio.sample(gaussian=bool(index)))
-        self.animate = configured(QCheckBox("Animate"), checked=studio.sampling.animate)
+        self.animate = configured(
+            QCheckBox("Animate"),
+            toolTip="Also move the limbs to nearby motion-capture poses",
+            checked=studio.sampling.animate,
+        )
         self.animate.toggled.connect(lambda is_on: studio.sample(animate=is_on))
         self.again = text_button("Draw again", studio.sample)
         self.add_clips = text_button("Add clips…", self._choose_clips)

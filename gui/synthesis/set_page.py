@@ -48,14 +48,14 @@ class SetPage(QWidget):
         form.addRow("Photos", self.count)
         form.addRow("Seed", self.seed)
         form.addRow("Backgrounds", self._with_chooser(self.backgrounds, "A folder of photos without people"))
-        form.addRow("Into", self._with_chooser(self.out, "A new or empty folder"))
+        form.addRow("Save in", self._with_chooser(self.out, "A new or empty folder"))
         hint = label("Shapes and poses vary as on the Samples tab.", "quiet", wrap=True)
         options = column(form, hint, row(self._progress, None, self.write), None)
-        results = column(self.outcome, self.skipped)
-        results.setStretch(1, 1)
+        results = column(self.outcome, self.skipped, None)
+        results.setStretch(1, 100)
         layout = row(options, results, spacing=16)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         writer.changed.connect(self._refresh)
         writer.worker.progressed.connect(self._show_progress)
@@ -76,7 +76,7 @@ class SetPage(QWidget):
 
     def _typed(self, field: QLineEdit) -> Path:
         """A bare name lies beside the open folder."""
-        return self._session.folder.parent / Path(field.text().strip()).expanduser()
+        return prompts.typed_path(field.text(), self._session.folder.parent)
 
     def _start(self) -> None:
         if not self.out.text().strip():
@@ -101,12 +101,14 @@ class SetPage(QWidget):
         writer = self._writer
         self.write.setText("Cancel" if writer.busy else "Write")
         self._progress.setVisible(writer.busy)
+        self._show_progress("", 0, 0)
         self.outcome.setText(writer.outcome)
         self.skipped.clear()
         for skipped in writer.result.skipped if writer.result else ():
             item = QTreeWidgetItem(self.skipped, [skipped.path.name, str(skipped.person + 1), skipped.reason])
             item.setData(0, Qt.ItemDataRole.UserRole, str(skipped.path))
             item.setToolTip(2, plain_tip(skipped.reason))
+        self.skipped.setVisible(self.skipped.topLevelItemCount() > 0)
         self.skipped.resizeColumnToContents(1)
 
     def _open(self, item: QTreeWidgetItem) -> None:

@@ -15,7 +15,6 @@ from posecore.data.mask import Mask
 from posecore.data.pose import ABSENT, Depth, Pose
 from posecore.overlay import Pixels
 from posecore.synth.cutout import Stroke
-from posecore.synth.run import SIGMAS
 
 from ..jobs.worker import Worker
 from ..session import Session
@@ -41,7 +40,7 @@ class Studio(QObject):
         self.study: Study | None = None
         """Of the selected person. After an edit it stays until the new one is there."""
         self.message = ""
-        self.dials, self.sampling, self.seed = Dials(), Sampling(SIGMAS, animate=True), 0
+        self.dials, self.sampling, self.seed = Dials(), Sampling(animate=True), 0
         self.preview: Pixels | None = None
         self.samples: list[Pixels] = []
         self.strokes: list[Stroke] = []
@@ -167,7 +166,7 @@ class Studio(QObject):
             pose = replace(found.request.pose, mask=mask)
             # So that the next stroke need not wait for the new study.
             self.study = replace(found, request=replace(found.request, poses=(pose,), index=0))
-            self._store("Mend cut-out", pose)
+            self._store("Correct cut-out", pose)
 
     def _failed(self, reason: str) -> None:
         self.study, self.preview, self.samples, self.strokes = None, None, [], []

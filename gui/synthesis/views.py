@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import ceil
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -13,13 +14,6 @@ from posecore.body.fitting import CHOOSABLE
 from posecore.overlay import Pixels
 
 GAP = 4
-
-
-def to_image(pixels: Pixels) -> QImage:
-    pixels = np.ascontiguousarray(pixels)
-    height, width, channels = pixels.shape
-    layout = QImage.Format.Format_RGBA8888 if channels == 4 else QImage.Format.Format_RGB888
-    return QImage(pixels.data, width, height, width * channels, layout).copy()
 
 
 class Tiles(QWidget):
@@ -34,7 +28,7 @@ class Tiles(QWidget):
 
     def present(self, pictures: Sequence[Pixels]) -> None:
         if list(map(id, pictures)) != list(map(id, self._pictures)):
-            self._pictures, self.images = pictures, list(map(to_image, pictures))
+            self._pictures, self.images = pictures, [Image.fromarray(p).toqimage() for p in pictures]
             self.update()
 
     def places(self) -> list[QRectF]:

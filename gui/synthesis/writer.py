@@ -29,7 +29,7 @@ class Writer(QObject):
     def start(self, out: Path, count: int, **options: Any) -> None:
         document = self._session.document
         assert document
-        if out.resolve().is_relative_to(document.store.folder):
+        if out.resolve().is_relative_to(document.store.folder.resolve()):
             self._end(
                 None, "Choose a folder outside the open one, or the copies would be listed as real photos."
             )

@@ -45,7 +45,6 @@ class BaseChoice(QComboBox):
         self._index = BUNDLED
         self.addItems(TITLES)
         self.setItemData(NONE, "none")
-        self.setToolTip("A base's maps are what the new layers start from, so a few photos are enough.")
         self.activated.connect(self._choose)
 
     @property

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 
 from ..commands.command import Command
+from ..panels.job_dock import add_job_dock
 from .bases import MoveNet
 from .compare import Comparison
 from .dialog import TrainDialog
@@ -46,9 +47,10 @@ class Training:
             ),
             Command(
                 "stop_and_keep",
-                "Stop and keep",
+                "Stop training and keep the model",
                 trainer.stop_and_keep,
                 enabled=lambda: trainer.is_training and not trainer.is_stopping,
+                short="Stop and keep",
             ),
             Command(
                 "cancel_training",
@@ -78,21 +80,13 @@ class Training:
         ]
 
     def add_dock(self) -> None:
-        """It stays out of the way until there is something to show."""
-        window = self._window
-        self.panel = TrainingPanel(self.trainer, self._models, window.commands)
-        self.dock = window.add_dock("Training", self.panel, Qt.DockWidgetArea.BottomDockWidgetArea)
-        self.dock.hide()
-        self.panel.close_button.clicked.connect(self.dock.hide)
-        self.trainer.started.connect(self.dock.show)
-        for signal in (self.trainer.changed, self._models.changed):
+        window, trainer, models = self._window, self.trainer, self._models
+        self.panel = TrainingPanel(trainer, models, window.commands)
+        self.dock = add_job_dock(
+            window, "Training", self.panel, lambda: models.can_resume or trainer.is_training
+        )
+        for signal in (trainer.changed, models.changed):
             signal.connect(window.commands.refresh)
-        # Queued, to come after the window has restored its layout.
-        self._session.opened.connect(self._show_if_needed, Qt.ConnectionType.QueuedConnection)
-
-    def _show_if_needed(self) -> None:
-        is_needed = self._models.can_resume or self.trainer.is_training
-        self.dock.setVisible(bool(self._session.document and is_needed))
 
     def _ask(self) -> None:
         self.dialog = self.dialog or TrainDialog(
@@ -109,7 +103,7 @@ class Training:
         self._window.assistant.engine.warm_up()
         self._models.refresh()
         self.panel.tabs.setCurrentIndex(MODELS)
-        self.dock.show()
+        self.panel.reveal()
 
     def _compare(self) -> None:
         steps = [self._window.commands[name] for name in ("previous", "next")]

@@ -53,13 +53,13 @@ class Curves(QWidget):
         super().__init__()
         self.loss, self.accuracy = Plot("Loss"), Plot("Validation accuracy")
         self.accuracy.setLimits(yMin=-2, yMax=102, minYRange=10)  # One joint more must not look like a leap.
-        self._legend, self._accuracy_title = label(), label(look="quiet")
+        self._legend = label()
+        self._loss_title, self._accuracy_title = label(look="quiet"), label(look="quiet")
+        self.loss.setToolTip("The training error as trees are added. Each stage has a scale of its own.")
         self._legend.setTextFormat(Qt.TextFormat.RichText)  # Only the engine's own names of stages.
         self._legend.setMinimumWidth(1)
         self._accuracy_title.setMinimumWidth(1)
-        loss = column(
-            row(label("Loss, by trees", "quiet"), self._legend, None, spacing=10), self.loss, spacing=0
-        )
+        loss = column(row(self._loss_title, self._legend, None, spacing=10), self.loss, spacing=0)
         layout = row(loss, column(self._accuracy_title, self.accuracy, spacing=0), spacing=12)
         for index in range(2):
             layout.setStretch(index, 1)
@@ -69,12 +69,14 @@ class Curves(QWidget):
     def reset(self) -> None:
         self._colours: dict[str, str] = {}
         self._trees: dict[str, int] = {}
-        self._accuracy_title.setText("Validation accuracy, %")
+        self._loss_title.setText("The curves appear with the first trees.")
+        self._accuracy_title.clear()
         self._legend.clear()
         for plot in (self.loss, self.accuracy):
             plot.reset()
 
     def add(self, growth: Growth) -> None:
+        self._loss_title.setText("Loss")
         self._trees[growth.stage] = growth.trees
         self._colours = dict(zip(self._trees, cycle(COLOURS)))
         self._legend.setText(

@@ -39,10 +39,16 @@ from .request import THIS_FOLDER, Plan, Planner, Request
 from .trainer import Trainer, usual_pace
 
 VALIDATION_PERCENT = 15
+PRESET_HINTS = {
+    "quick": "The fastest. On a base, enough for a first model from 30 to 50 photos.",
+    "balanced": "More accurate, and several times slower to train.",
+    "best": "The most accurate, and the slowest.",
+    PAPER: "The published method, for comparison. It takes no base.",
+}
 NOTES_SHOWN = 3
 # Name in a recipe: title, step, tip.
 ADVANCED = {
-    "trees": ("Trees a layer", 8, "More are more exact, and slower to train and to run."),
+    "trees": ("Trees a layer", 8, "More are more accurate, and slower to train and to run."),
     "depth": ("Depth", 1, "Each further level doubles the size of the model."),
     "patch_size": ("Patch size", 0.25, "A factor on how far from a point the trees look."),
     "views": (
@@ -80,13 +86,17 @@ class TrainDialog(QDialog):
         self._session, self._trainer, self._models = session, trainer, models
         self._planner: Planner | None = None
         self._worker = Worker(self)
-        self.sources = configured(QListWidget(), accessibleName="Labels", fixedHeight=76, minimumWidth=440)
+        self.sources = configured(QListWidget(), accessibleName="Labels", fixedHeight=60, minimumWidth=440)
         self.sources.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.sources.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.preset, self.layers = QComboBox(), QComboBox()
         for name in PRESET_NAMES:
             self.preset.addItem(name.capitalize(), name)
-        self.preset.setCurrentIndex(self.preset.findData(Recipe().preset))
+        self.preset.setCurrentIndex(self.preset.findData("quick"))
+        self._preset_hint = label(look="quiet")
+        self.layers.setToolTip(
+            "Layer 1 finds each joint alone. Layer 2 also sees where layer 1 put the others."
+        )
         self.base = BaseChoice(session, movenet)
         self.layers.addItems([text for text, _, _ in LAYERS[:THREE_LAYERS]])
         self.scheduler = configured(QLineEdit(), placeholderText="This computer, or tcp://HOST:8786")
@@ -104,7 +114,7 @@ class TrainDialog(QDialog):
             specialValueText="None",
         )
         self.validation.setToolTip(
-            "Near-duplicates stay on one side. Photos tagged validation take the share's place."
+            "Photos that are held out to score the model. If some are tagged validation, those are used."
         )
         self.synthetic = configured(
             QDoubleSpinBox(),
@@ -187,7 +197,8 @@ class TrainDialog(QDialog):
         return self.preset.currentData() == PAPER
 
     def _follow_preset(self) -> None:
-        """Signals are blocked, since a field that is not yet cut down to the preset makes no recipe."""
+        """Signals are blocked until every field is within the preset's range."""
+        self._preset_hint.setText(PRESET_HINTS[self.preset.currentData()])
         self._form.setRowVisible(self.scheduler, self._is_paper)
         self._form.setRowVisible(self.detector, not self._is_paper)
         self.bins.setVisible(self._is_paper)
@@ -210,12 +221,13 @@ class TrainDialog(QDialog):
         )
         self.add_file.clicked.connect(partial(self._browse, False))
         self.add_folder.clicked.connect(partial(self._browse, True))
-        self._form = fields = QFormLayout(verticalSpacing=8)
+        self._form = fields = QFormLayout(verticalSpacing=6)
         fields.addRow("La&bels", self.sources)
         fields.addRow("", row(self.add_file, self.add_folder, None))
         fields.addRow("&Preset", self.preset)
-        fields.addRow("&Layers", self.layers)
+        fields.addRow("", self._preset_hint)
         fields.addRow("B&ase", self.base)
+        fields.addRow("", label("The model to start from. The new one learns where it is wrong.", "quiet"))
         fields.addRow("&Validation", self.validation)
         fields.addRow("S&ynthetic photos", self.synthetic)
         fields.addRow("", self.detector)
@@ -226,7 +238,9 @@ class TrainDialog(QDialog):
         section, forms = configured(QWidget(), visible=False), (QFormLayout(), QFormLayout())
         for index, (name, spin_box) in enumerate(self.advanced.items()):
             forms[index > len(ADVANCED) // 2].addRow(ADVANCED[name][0], spin_box)
-        section.setLayout(column(row(*forms, spacing=12), self.bins))
+        layers = QFormLayout()
+        layers.addRow("&Layers", self.layers)
+        section.setLayout(column(layers, row(*forms, spacing=12), self.bins))
         self.unfold = configured(
             QToolButton(), text="Advanced", checkable=True, arrowType=Qt.ArrowType.RightArrow
         )
@@ -296,6 +310,7 @@ class TrainDialog(QDialog):
         self.plan = plan
         self.summary.setText(text)
         self._notes.setText("\n".join(plan.notes[:NOTES_SHOWN]) if plan else "")
+        self._notes.setVisible(bool(self._notes.text()))
         self.train.setEnabled(plan is not None)
 
     def _finish(self, is_accepted: int) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings
 
-from posecore.data.labels import Status
+from posecore.data.labels import Status, counted
 from posecore.training.tasks import Task
 
 from ..document.document import Document
@@ -16,6 +16,7 @@ from .models import Models, remember_choice
 from .request import own_labels
 from .trainer import Trainer
 
+TITLE = "Learn as I label"
 PHOTOS_BETWEEN = 5
 SETTING = "learn_as_i_label"
 
@@ -46,6 +47,10 @@ class Learner(QObject):
         self.background.abandon()
         self._labelled_then = 0
         self._start_if_due()
+        if self.is_on and not self.background.busy:
+            self._session.said.emit(
+                f"{TITLE}: a model is trained after every {PHOTOS_BETWEEN} labelled photos"
+            )
 
     @property
     def _labelled(self) -> int:
@@ -60,6 +65,7 @@ class Learner(QObject):
             self._labelled_then, self._rival = self._labelled, self._models.in_use
             prepare = partial(_task, document, self._winner or self._rival, shelf.learnt)
             self.background.start(prepare, partial(self._end, shelf.learnt), self._say)
+            self._session.said.emit(f"{TITLE}: training on {counted(self._labelled, 'photo')}…")
 
     def _end(self, out: Path, verdict: tuple[str, bool]) -> None:
         summary, has_won = verdict
@@ -67,11 +73,11 @@ class Learner(QObject):
             self._winner = out
             remember_choice(self._session.folder, out)
             self._models.refresh()
-        self._say(summary + " It takes over at the next photo." * has_won)
+        self._say(f"{summary} It takes over at the next photo." if has_won else summary)
         self._start_if_due()
 
     def _say(self, text: str) -> None:
-        self._session.said.emit(remark := f"Learn as I label: {text}")
+        self._session.said.emit(remark := f"{TITLE}: {text}")
         self._trainer.say(remark)
 
     def _follow_photo(self) -> None:

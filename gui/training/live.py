@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from posecore.assist.people import in_box
 from posecore.data.pose import Box, bounding_box
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 SMALLEST_BOX = 16
 """Pixels."""
+REST = 5
+"""After an estimate, newer trees wait this many times as long as it took, to leave training the cores."""
+LONGEST_REST_MS = 2000
 
 
 def best_guess(model: "Model", picture: Picture, box: Box | None) -> Estimate:
@@ -61,6 +65,8 @@ class LiveMaps(QObject):
         self._model: Model | None = None
         self._asked: tuple[Model, Path, Box | None] | None = None
         self._worker = Worker(self)
+        self._rest = QTimer(self, singleShot=True)
+        self._rest.timeout.connect(self._request)
         for signal in (session.opened, session.moved, session.pictures.changed):
             signal.connect(self._follow_photo)
         for signal in (session.changed, assistant.engine.model_changed):
@@ -84,12 +90,15 @@ class LiveMaps(QObject):
             return
         picture = complete_picture(self._session)
         box = selected_box(self._session)
-        if picture and self._asked != (asked := (self._model, picture.path, box)):
+        if picture is None or self._asked == (asked := (self._model, picture.path, box)):
+            return
+        if not (self._rest.isActive() and self._asked and self._asked[1:] == asked[1:]):
             self._asked = asked
             job = partial(best_guess, self._model, picture, box)
-            self._worker.run(job, partial(self._receive, *asked[:2]), self._session.report)
+            self._worker.run(job, partial(self._receive, *asked[:2], monotonic()), self._session.report)
 
-    def _receive(self, model: "Model", path: Path, estimate: Estimate) -> None:
+    def _receive(self, model: "Model", path: Path, start: float, estimate: Estimate) -> None:
+        self._rest.start(min(round(1000 * REST * (monotonic() - start)), LONGEST_REST_MS))
         if self._model and not self._is_blocked() and path == self._session.path:
             self._assistant.show_live(model, estimate)
         self._request()

@@ -13,7 +13,8 @@ from ..panels import prompts
 from ..panels.widgets import configured, plain_tip
 from .models import Models
 
-COLUMNS = ("Model", "People", "Validation", "Settings")
+COLUMNS = ("Model", "Trained on", "Validation", "Settings")
+VALIDATION_TIP = "Joints found within 0.2 upper bodies, on people whom the model did not learn from"
 
 
 class ModelList(QTreeWidget):
@@ -27,6 +28,7 @@ class ModelList(QTreeWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         for index in range(len(COLUMNS) - 1):
             self.header().setSectionResizeMode(index, QHeaderView.ResizeMode.ResizeToContents)
+        self.headerItem().setToolTip(2, VALIDATION_TIP)
         self.itemClicked.connect(self._choose)
         self.itemActivated.connect(self._choose)
         self.customContextMenuRequested.connect(self._offer_deletion)
@@ -62,7 +64,7 @@ class ModelList(QTreeWidget):
             is_in_use = entry.path == self._models.in_use
             texts = (
                 f"{'●' if is_in_use else '○'} {entry.name} ",
-                "" if entry.people is None else f"{entry.people:,}",
+                "" if entry.people is None else counted(entry.people, "person", "people"),
                 ""
                 if entry.accuracy is None
                 else f"{entry.accuracy:.1f}% on {counted(entry.scored_people, 'person', 'people')} ",

@@ -1,7 +1,8 @@
 """The open folder's models, and which one each folder uses."""
 
 import json
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -108,4 +109,16 @@ class Models(QObject):
 
 def _list(shelf: Shelf, in_use: Path | None) -> list[Entry]:
     paths = dict.fromkeys([*shelf.models(), in_use, None])
-    return [read_entry(path) for path in paths]
+    return [_entry(path, _version(path)) for path in paths]
+
+
+def _version(path: Path | None) -> object:
+    with suppress(OSError):  # The entry gives the cause.
+        return path and (path.stat().st_mtime_ns, path.stat().st_size)
+    return None
+
+
+@lru_cache(256)
+def _entry(path: Path | None, version: object) -> Entry:
+    """Reading an entry loads the whole model, so it is done once for each version of the file."""
+    return read_entry(path)

@@ -13,7 +13,7 @@ from posecore.training.timing import Countdown
 
 from ..assistant import Assistant
 from ..display import View
-from ..jobs.background import Background
+from ..jobs.background import COMPILING, Background
 from ..session import Session
 from .live import LiveMaps
 from .models import Models, remember_choice
@@ -88,10 +88,10 @@ class Trainer(QObject):
             case Progressed(stage, done, total):
                 self.countdown.report(stage, done, total)
                 if not self.is_stopping:
-                    self.say(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
+                    self.say(f"{stage}: {done / total:.0%}" if total > 1 else stage)
             case Compiling():
                 self.countdown.skip()
-                self.say("First training: compiling for this processor")
+                self.say(COMPILING)
             case Growth():
                 self._live.show(message.model)
                 self.grown.emit(message)

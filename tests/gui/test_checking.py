@@ -87,6 +87,8 @@ def test_a_better_model_is_learnt_only_on_request_and_takes_over_at_the_next_pho
     user.press("D")
     assert status.text() == "Model: learnt-as-you-label"
     assert [path.stem for path in (folder / "posestudio-models").iterdir()] == ["learnt-as-you-label"]
+    until(user, lambda: not user.window.models.busy)
+    assert "on the bundled model" in user.window.models.entries[0].settings
 
     # The fifth newly labelled photo starts the next retraining, and choosing a model ends it.
     user.press(*["Shift+Del", "D"] * 5, *["Ctrl+Z"] * 4)

@@ -235,6 +235,6 @@ def test_the_everyone_tab_shows_the_figures_of_the_command(user, demo, scene):
     shown = [float(panel.precision.table.topLevelItem(row).text(1)) for row in (0, 1)]
     assert shown == [expected.figures["box_ap"], expected.figures["part_ap"]] and shown[0] > 0
     assert len(panel.precision.plot.listDataItems()) == len(expected.curves)
-    assert panel.summary.text().startswith("2 people in 1 photo")
+    assert panel.status.text().startswith("2 people in 1 photo")
     user.click_widget(panel.tabs, panel.tabs.tabRect(0).center())
     assert panel.accuracy.isVisible()

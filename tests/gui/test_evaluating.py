@@ -32,7 +32,7 @@ def test_the_window_shows_the_figures_of_the_command(user, scored_folder):
     shown = {item.text(0): float(item.text(2)) for item in map(table.topLevelItem, range(5))}
     assert shown == {name: stage.figures["pck@0.2"] for name, stage in expected.stages.items()}
     assert table.topLevelItem(0).text(0) == panel.pcp.topLevelItem(0).text(0) == "whole model"
-    assert len(panel.accuracy.plot.listDataItems()) == 5 and panel.summary.text().startswith("5 photos")
+    assert len(panel.accuracy.plot.listDataItems()) == 5 and panel.status.text().startswith("5 photos")
     loose = panel.pcp.topLevelItem(5)
     assert "loose" in loose.text(0) and float(loose.text(2)) == expected.figures["loose_pcp_limbs"]
     assert user.window.minimumSizeHint().height() <= 690
@@ -58,8 +58,9 @@ def test_it_says_when_the_model_learnt_from_the_scored_photos(user, scored_folde
     hashes = frozenset({content_hash(scored_folder / "figure_02.jpg")})
     save_model(replace(load_model(), photo_hashes=hashes), tmp_path / "mine.posemodel")
     user.open(scored_folder)
-    user.open(tmp_path / "mine.posemodel")
-    user.press("Ctrl+R")
+    user.press("E")
+    user.window.opening.open(tmp_path / "mine.posemodel")
+    user.press("Ctrl+R")  # While it loads: the model before it must not be scored in its place.
     assert user.window.evaluating.panel.notes.text().startswith("The model learnt from 1 photo")
 
 

@@ -149,7 +149,7 @@ def test_a_set_is_written_and_a_skipped_person_is_listed_and_opened(user, panel,
     assert page.skipped.topLevelItemCount() == 1 and "both hips" in item.text(2)
     user.click_widget(page.skipped.viewport(), page.skipped.visualItemRect(item).center())
     turn_to(user, panel, 0)
-    assert user.editor.name == item.text(0) and "both hips" in panel.message.text()
+    assert user.editor.name == item.text(0) and "both hips" in panel.status.text()
     user.open(photos.with_name("photos-synthetic"))
     assert any(text.text().endswith("synthetic") for text in user.window.status.findChildren(QLabel))
 
@@ -157,6 +157,7 @@ def test_a_set_is_written_and_a_skipped_person_is_listed_and_opened(user, panel,
 @needs_extra
 def test_a_cancelled_set_leaves_nothing_and_none_goes_into_the_open_folder(user, panel, photos):
     turn_to(user, panel, 2)
+    panel.set.out.setText("~not a user")
     panel.set.write.click()
     assert panel.set.write.text() == "Cancel"
     user.click_widget(panel.set.write)
@@ -170,5 +171,5 @@ def test_without_the_extra_the_dock_says_what_to_install(user, photos, monkeypat
     monkeypatch.setitem(sys.modules, "igl", None)
     user.open(photos)
     user.press("Ctrl+G")
-    text = user.window.synthesizing.dock.widget().findChild(QLabel)
+    text = user.window.synthesizing.dock.widget().status
     assert text.isVisible() and 'pip install ".[synth]"' in text.text()

@@ -4,27 +4,34 @@ import os
 import shutil
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from posestudio.display import View
+from posestudio.training.bases import BUNDLED, NONE
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from posecore.data.formats import write_labels
 from posecore.data.labels import Status
 from posecore.data.pose import upper_body
 from posecore.model_file import load_model, save_model
 
 PATIENCE_MS = 300_000
 """The first training compiles its kernels."""
-BRIEF = {"trees": 16, "depth": 6, "views": 60}
+BRIEF = {"trees": 16, "depth": 4, "views": 20, "components": 1, "clusters": 4}
 ENDLESS = BRIEF | {"trees": 1024}
 LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
-def shoot(demo_labels, tmp_path):
-    return shutil.copytree(demo_labels.parent, tmp_path / "demo")
+def shoot(demo, tmp_path):
+    """Eight labelled figures."""
+    (folder := tmp_path / "shoot").mkdir()
+    photos = [replace(photo, path=Path(shutil.copy(photo.path, folder))) for photo in demo.photos[:8]]
+    write_labels(replace(demo, photos=photos), folder / "labels.json")
+    return folder
 
 
 @pytest.fixture
@@ -38,10 +45,11 @@ def until(user, condition):
     user.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
 
-def ask(user, layers=0, **advanced):
+def ask(user, layers=0, base=NONE, **advanced):
     user.press("T")
     dialog = user.window.training.dialog
     dialog.layers.setCurrentIndex(layers)
+    dialog.base.activated.emit(base)
     for name, value in advanced.items():
         dialog.advanced[name].setValue(value)
     return read(user, dialog)
@@ -103,8 +111,8 @@ def is_alive(pid):
 
 def test_train_label_meanwhile_watch_cancel_train_again_and_estimate(user, shoot, demo):
     training, assistant = user.window.training, user.window.assistant
-    dialog = ask(user, **ENDLESS)
-    assert dialog.summary.text().startswith("24 labelled people. Training will take about ")
+    dialog = ask(user, base=BUNDLED, **ENDLESS)
+    assert dialog.summary.text().startswith("8 labelled people. Training will take about ")
     pid = start(user, dialog)
     first, first_model = live_map(user), assistant.live_model
     assert training.panel.status.text().startswith("Layer 1: ") and "left" in training.panel.time_left.text()
@@ -138,9 +146,8 @@ def test_train_label_meanwhile_watch_cancel_train_again_and_estimate(user, shoot
         assert [len(plot.points[stage]) for stage in ("Layer 1", "Layer 2")] == [2, 2]
     assert curves.loss.points["Layer 1"][1][1] < curves.loss.points["Layer 1"][0][1]
     (name, people, score, settings), bundled = rows(user)
-    assert (name, people, bundled[0]) == ("● model-1", "20", "○ bundled")
-    assert score.endswith("% on 4 people") and settings.startswith("16 + 16 trees, depth 6")
-    assert "on the bundled model" in settings
+    assert (name, people, bundled[0]) == ("● model-1", "7 people", "○ bundled")
+    assert score.endswith("% on 1 person") and settings.startswith("16 + 16 trees, depth 4")
 
     user.press("Shift+Del", "E")
     assert (
@@ -238,6 +245,20 @@ def test_a_click_switches_models_and_each_folder_remembers_its_own(shelved, new_
     user = new_user()
     user.open(shoot)
     assert user.window.status.model.text() == "Model: shallow"
+
+
+def test_the_list_follows_a_model_file_that_is_replaced(shelved, shoot):
+    assert "trees" not in rows(shelved)[1][3]
+    shutil.copyfile(*(shoot / f"posestudio-models/{name}.posemodel" for name in ("shallow", "broken")))
+    shelved.press("Ctrl+T")
+    settle(shelved)
+    assert rows(shelved)[1][1:] == rows(shelved)[0][1:]
+
+
+def test_the_models_come_in_front_of_a_dock_that_shares_their_place(shelved):
+    shelved.window.checking.panel.reveal()
+    shelved.press("Ctrl+T")
+    assert not shelved.window.training.panel.visibleRegion().isEmpty()
 
 
 def test_two_models_are_compared_on_the_open_photo(shelved):
