@@ -163,12 +163,14 @@ class PeopleSearch:
         self.judge = Estimator(estimator.model.deepest)
         self.weights = np.array(NETWORK_WEIGHTS if self.judge.model.network else FOREST_WEIGHTS)
         self.detections: list[Detection] = []
+        self._detected_boxes = np.empty((0, 2, 2))
 
     def people(self, upper_body: float | None = None) -> list[Person]:
         """Each from a single reading, the surest first."""
         if detector := self.estimator.model.people_detector:
             sizes = [upper_body * step for step in (0.85, 1, 1.18)] if upper_body else ()
             self.detections = detector.detect(self.pyramid, most=MOST_PROPOSALS, sizes=sizes)
+            self._detected_boxes = np.reshape([corners_of(each.box) for each in self.detections], (-1, 2, 2))
         waiting = list(map(_proposal_of, self.detections))
         sightings = self._sightings(upper_body)
         waiting = sightings[:_SIGHTINGS] + waiting if detector else sightings
@@ -266,8 +268,7 @@ class PeopleSearch:
 
     def _detection_of(self, reading: Reading) -> tuple[Detection | None, float]:
         """The best detection of about this box, and its score less a cost for how far off it is."""
-        boxes = np.reshape([corners_of(found.box) for found in self.detections], (-1, 2, 2))
-        shared = overlaps(self._box(reading, self.judge)[None], boxes)[0][0]
+        shared = overlaps(self._box(reading, self.judge)[None], self._detected_boxes)[0][0]
         scores = np.array([found.score for found in self.detections]) - 4 * np.maximum(_SAME_BOX - shared, 0)
         if scores.max(initial=LOWEST_SCORE) <= LOWEST_SCORE or shared[scores.argmax()] < 0.3:
             return None, LOWEST_SCORE if self.estimator.model.people_detector else 0

@@ -14,7 +14,6 @@ from .progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH = 32
 _thread = threading.local()
 
 
@@ -76,9 +75,10 @@ def map_with_progress(
 ) -> list[Result]:
     """`parallel_map`, in batches, so that `progress` is told on the caller's thread."""
     results: list[Result] = []
+    batch = available() * min(max(len(items) // 32, 2), 16)  # A short list may be of slow items.
     progress(stage, 0, len(items))
-    for start in range(0, len(items), _BATCH):
-        results += parallel_map(function, items[start : start + _BATCH])
+    for start in range(0, len(items), batch):
+        results += parallel_map(function, items[start : start + batch])
         progress(stage, len(results), len(items))
     return results
 

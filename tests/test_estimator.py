@@ -43,6 +43,13 @@ def test_finds_a_person_off_centre(estimator, figure, is_size_known):
     assert share_right(estimate, points + np.subtract(wide.shape[1::-1], photo.shape[1::-1]), size) > 0.8
 
 
+def test_finds_a_person_at_the_smallest_sizes_of_the_search(estimator, figure):
+    photo, points, size = figure
+    side = int(12 * size)
+    scene = np.pad(photo, ((0, side - photo.shape[0]), (0, side - photo.shape[1]), (0, 0)), "edge")
+    assert share_right(estimator.estimate(scene), points, size) > 0.8
+
+
 @pytest.mark.parametrize("turns", range(4))
 def test_maps_peak_on_the_joints_whichever_way_up_the_person_is(estimator, figure, turns):
     photo, points, size = figure

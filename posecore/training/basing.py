@@ -15,7 +15,7 @@ from ..progress import Progress
 from .people import Person, TrainingSet
 from .screening import Note
 
-ASKING = "Asking the base"
+ASKING = "Running the base model"
 _GUESSES, _MOST_A_PERSON = 200, 4
 """A small set is asked about several times, up to this many guesses in all."""
 _ROUGH_PLACE, _ROUGH_SIZE = 0.08, 0.06

@@ -11,6 +11,7 @@ from ..data.labels import counted
 from ..data.photos import natural_key
 from ..data.store.location import writable_store
 from ..errors import PoseError
+from ..settings import PRESET_NAMES
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -117,7 +118,7 @@ def _choices(record: dict) -> list[str]:
     recipe, kept = record.get("recipe", {}), record.get("kept_layers")
     shown = ("patch_size", "views", "components", "clusters", "seed")
     return [
-        *([str(recipe["preset"])] if recipe else []),
+        *([str(recipe["preset"])] if recipe.get("preset") in PRESET_NAMES else []),
         *(f"{name.replace('_', ' ')} {recipe[name]:g}" for name in shown if recipe.get(name)),
         *([f"{counted(kept, 'layer')} kept"] if kept else []),
         *(["stopped early"] if record.get("stopped") else []),

@@ -90,7 +90,9 @@ def _train(job: Job, progress: Progress) -> Model:
 def describe_validation(record: dict[str, Any]) -> str:
     """A sentence on the score in a new model's `settings`."""
     if (score := record["validation"]) is not None:
-        return f"Validation: {score['accuracy']:.1f}% on {counted(score['people'], 'person', 'people')}."
+        people = counted(score["people"], "person", "people")
+        base = f"; the base alone, {score['base_accuracy']:.1f}%" if "base_accuracy" in score else ""
+        return f"Validation: {score['accuracy']:.1f}% on {people}{base}."
     if record["recipe"]["validation"]:
         return (
             "No photo could be held out for validation: they are too few, too alike, or known to the base or "

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.pose import upper_body
+from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
+from ..data.skeleton import Skeleton
 from ..estimator import Estimator
 from ..evaluation.metrics import percent_within
 from ..evaluation.pairs import distances
@@ -21,14 +22,19 @@ _WATCHED_PEOPLE = 40
 """The curves score no more than this many, so that watching costs little. The final score takes all."""
 
 
-def accuracy(model: Model, people: Sequence[Person]) -> float | None:
-    """The percentage of labelled joints found within WITHIN, given each person's place and size."""
-    estimator, skeleton = Estimator(model), model.skeleton
+def accuracy(model: Model, people: Sequence[Person], skeleton: Skeleton) -> float | None:
+    """The percentage of labelled joints found within WITHIN, given each person's place and size.
+
+    skeleton: that of `people`. A joint that the model lacks is missed.
+    """
+    estimator = Estimator(model)
 
     def errors(person: Person) -> np.ndarray:
         truth = person.poses[0]
         poses = estimator.estimate(person.pixels.photo, person.size, min_score=0).poses
-        found = facing_camera(poses[0].points, skeleton) if poses else np.full_like(truth, np.nan)
+        found = np.full_like(truth, np.nan)
+        if poses:
+            found = match_joints(facing_camera(poses[0].points, model.skeleton), model.skeleton, skeleton)
         torso = upper_body(truth, skeleton)
         return distances(truth, found) / (torso if torso > 0 else person.size)
 
@@ -36,7 +42,9 @@ def accuracy(model: Model, people: Sequence[Person]) -> float | None:
 
 
 def accuracy_so_far(model: Model, people: Sequence[Person]) -> float | None:
-    return accuracy(model, people[:: 1 + (len(people) - 1) // _WATCHED_PEOPLE]) if people else None
+    if not people:
+        return None
+    return accuracy(model, people[:: 1 + (len(people) - 1) // _WATCHED_PEOPLE], model.skeleton)
 
 
 def validated(model: Model, people: Sequence[Person], is_stopped: bool, progress: Progress) -> Model:
@@ -44,6 +52,8 @@ def validated(model: Model, people: Sequence[Person], is_stopped: bool, progress
     score = None
     if people:
         progress("Validating", 0, 1)
-        score = {"people": len(people), "accuracy": accuracy(model, people)}
+        score = {"people": len(people), "accuracy": accuracy(model, people, model.skeleton)}
+        if model.base:
+            score["base_accuracy"] = accuracy(model.base.model, people, model.skeleton)
         progress("Validating", 1, 1)
     return replace(model, settings=model.settings | {"validation": score, "stopped": bool(is_stopped)})

@@ -20,6 +20,7 @@ from posecore.errors import PoseError
 from posecore.features.views import View
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe
+from posecore.training.train import describe_validation
 
 BRIEF = {"trees": 16, "depth": 5, "views": 60}
 FASHION = posecore.load_skeleton("fashionpose")
@@ -90,6 +91,13 @@ def test_photos_that_the_base_learnt_from_are_not_validated_on(model, labels):
     ]
     stacked = posecore.train(replace(labels, photos=tagged), base=model, trees=8, views=10, validation=0.2)
     assert stacked.settings["validation"]["people"] == 1 and stacked.bases == 2
+
+
+def test_validation_also_scores_the_base_which_misses_the_joints_that_it_lacks(labels):
+    model = posecore.train(replace(labels, photos=labels.photos[:8]), trees=8, views=16, validation=0.25)
+    score = model.settings["validation"]
+    assert 50 < score["base_accuracy"] <= 100 * 13 / 14 and score["base_accuracy"] < score["accuracy"]
+    assert f"the base alone, {score['base_accuracy']:.1f}%" in describe_validation(model.settings)
 
 
 def test_a_base_that_misses_the_subjects_is_left_out(labels, caplog):

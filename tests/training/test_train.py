@@ -99,7 +99,10 @@ def test_a_stop_does_not_wait_for_the_detector_and_keeps_the_forests(labels, mod
 def test_a_person_whom_the_model_puts_outside_the_photo_is_missed_in_validation(model, monkeypatch):
     monkeypatch.setattr(Reading, "outside", np.ones(len(model.skeleton), bool))
     points = np.random.default_rng(0).uniform(0, 90, (1, len(model.skeleton), 2))
-    assert accuracy(model, [Person(Pyramid(np.zeros((90, 90, 3), np.uint8)), points, 40, 0)]) == 0
+    assert (
+        accuracy(model, [Person(Pyramid(np.zeros((90, 90, 3), np.uint8)), points, 40, 0)], model.skeleton)
+        == 0
+    )
 
 
 def test_the_command_resumes_to_the_very_model_of_an_unbroken_training(labels, demo_labels, saved, tmp_path):
