@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 SAME_BOX = 0.5
 """Of the union of two boxes."""
-_LIKELY = 0.5
-"""The least score of a suggested person, since accepting a photo accepts everyone in it."""
 _SPECK_SIZE, _SPECK_INSIDE, _SURE = 1 / 3, 0.8, 0.9
 """A much smaller person inside another's box is mostly a fold or a print, unless the score is sure."""
 
@@ -52,18 +50,17 @@ def everyone_with(estimator: "Estimator", photo: Pixels, first: Estimate) -> lis
     found = find_everyone(estimator, photo, prominent=first) if estimator.model.can_find_everyone else []
     poses = [pose for estimate in (first, *found) for pose in estimate.poses]
     others = [weighed(each) for each in found if each.poses and not is_speck(each.poses[0], poses)]
-    likely = [other for other in others if (other.poses[0].score or 0) >= _LIKELY]
-    if not (likely and first.poses):
-        return likely or [first]
+    if not (others and first.poses):
+        return others or [first]
     (pose,) = first.poses
     if (same := estimate_for(pose, first.skeleton, others)) is None:
-        return [first, *likely]
+        return [first, *others]
     (own,) = same.poses
     if joint_gap(own, pose, first.skeleton) > ESTIMATE_GAP and shared_box(own.box, pose.box) < SAME_BOX:
-        return likely
+        return others
     # With the score that compares with the others'.
     first = replace(first, poses=[replace(pose, score=own.score)], detection=same.detection)
-    return [first, *(other for other in likely if other is not same)]
+    return [first, *(other for other in others if other is not same)]
 
 
 def is_speck(pose: Pose, people: Sequence[Pose]) -> bool:

@@ -37,13 +37,6 @@ def test_the_first_person_stays_where_the_search_finds_nobody(estimator, photo, 
     assert everyone_with(estimator, photo, first) == [first]
 
 
-@pytest.mark.parametrize(("score", "people"), [(0.3, 1), (0.6, 2)])
-def test_a_further_person_is_suggested_only_if_likely(estimator, photo, first, monkeypatch, score, people):
-    further = replace(first, poses=[replace(move_pose(first.poses[0], 400, 0), score=score)])
-    monkeypatch.setattr("posecore.everyone.find_everyone", lambda *_, **__: [first, further])
-    assert len(everyone_with(estimator, photo, first)) == people
-
-
 def test_a_first_pose_on_a_part_of_someone_gives_way(estimator, photo, first):
     (pose,) = first.poses
     left, top, width, height = pose.box
