@@ -82,11 +82,13 @@ def _base_after(old: "Model", labels: LabelSet) -> "Model | None":
     return old.base.model if old.base else old if old.network else Job([labels]).standing_on().base
 
 
-def learn_to_file(labels: LabelSet, model: Path | None, out: Path, progress: Progress) -> tuple[str, bool]:
+def learn_to_file(
+    labels: LabelSet, model: Path | None, out: Path, progress: Progress, preset: str | Settings = "quick"
+) -> tuple[str, bool]:
     """The verdict in words, and whether the new model won and is in `out`."""
     from ..model_file import save_model
 
-    verdict = learn(labels, model, progress=progress)
+    verdict = learn(labels, model, preset=preset, progress=progress)
     if verdict.model:
         save_model(verdict.model, out)
     return verdict.summary, verdict.model is not None

@@ -204,14 +204,15 @@ def prepare(
     bones = lines(bone_ends(fit.figure), size)
     if not bones.any():
         raise Unusable("the joints lie outside the photo")
-    taken = region_of(others, skeleton, size, unit, fit.figure.silhouette(size) > 0)
+    bare_body = fit.figure.silhouette(size) > 0
+    taken = region_of(others, skeleton, size, unit, bare_body)
     if pose.mask is not None:
         mask = pose.mask.pixels(size)
     elif taken[bones].mean() > _MOST_SHARED:
         raise Unusable("the person overlaps someone else; correct the cut-out to use them")
     else:
         mask = cut_out(photo, fit, taken)
-        if not _AREAS[0] < mask.sum() / max(np.count_nonzero(fit.figure.silhouette(size)), 1) < _AREAS[1]:
+        if not _AREAS[0] < mask.sum() / max(bare_body.sum(), 1) < _AREAS[1]:
             raise Unusable("the person can't be told from the background; correct the cut-out to use them")
 
     crop = Crop.around(fit.figure.joints, _SURROUNDINGS * unit, photo, min(largest / unit, 1))

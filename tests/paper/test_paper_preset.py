@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import posecore
+from posecore.data.formats import write_labels
 from posecore.data.pose import upper_body
 from posecore.data.sides import facing_camera
 from posecore.errors import PoseError
@@ -212,18 +213,9 @@ def test_the_command_adds_a_third_layer_that_reads_both_before_it(demo_labels, s
     assert model.settings["bins"] and same_trees(model, posecore.load_model(saved), "templates")
 
 
-def test_predict_and_evaluate_use_the_chosen_unary(labels, demo_labels, paper_model, saved, person, tmp_path):
+def test_predict_and_evaluate_use_the_chosen_unary(labels, paper_model, saved, person, tmp_path):
     def run(*words):
-        choice = (
-            "--model",
-            saved,
-            "--unary",
-            "independent",
-            "--structure",
-            "single",
-            "--upper-body",
-            person[2],
-        )
+        choice = ("--model", saved, "--unary=independent", "--structure=single", "--upper-body", person[2])
         command = [sys.executable, "-m", "posecore.cli", *map(str, words + choice)]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
 
@@ -233,7 +225,8 @@ def test_predict_and_evaluate_use_the_chosen_unary(labels, demo_labels, paper_mo
     )
     expected = estimate(paper_model, person, unary="independent", structure="single").poses[0].points
     assert np.allclose(written[:, :2], expected, atol=0.01)
-    assert "independent + structure" in json.loads(run("evaluate", demo_labels, "--json"))["stages"]
+    write_labels(replace(labels, photos=labels.photos[:2]), tmp_path / "two.json")
+    assert "independent + structure" in json.loads(run("evaluate", "two.json", "--json"))["stages"]
 
 
 def test_a_joint_that_few_people_have_is_learnt_from_those(labels):
