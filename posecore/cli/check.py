@@ -26,7 +26,7 @@ def check(
         print(json.dumps(shown.to_dict()), flush=True)
     else:
         for finding in shown.findings:
-            line = f"{100 * finding.suspicion:3.0f}  {finding.path}: {finding.describe()}"
+            line = f"{100 * finding.suspicion:3.0f}  {finding}"
             print(printable(line), flush=True)
     say_all([*report.failures.values(), *report.notes, report.summary])
     if report.failures:
