@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from PySide6.QtCore import QModelIndex, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
@@ -17,15 +18,16 @@ from PySide6.QtWidgets import (
 from posecore.data.pose import Pose
 from posecore.data.sides import view_order
 from posecore.evaluation import Evaluation
-from posecore.evaluation.mistakes import Kind, Mistake
+from posecore.evaluation.mistakes import Mistake
 
-from ..canvas.figures import Stroke, paint_pose, paint_tag
+from ..canvas.figures import Stroke, paint_pose
 from ..display import Display
 from ..jobs.thumbnails import Thumbnails
 from ..panels.photo_grid import THUMBNAIL_SIDE, Index
 from ..panels.widgets import column, configured, label, row
 
 LABEL, ESTIMATE = Stroke(1.2, 0, 0.75), Stroke(2, 0)
+LEGEND = "Solid: label. Dotted: estimate.\nMean error in upper bodies."
 
 
 class Gallery(QWidget):
@@ -34,11 +36,13 @@ class Gallery(QWidget):
         self.display = display
         self.result: Evaluation | None = None
         self.mistakes: list[Mistake] = []
+        """Those of the chosen group."""
+        self._groups: list[list[Mistake]] = []
         self.thumbnails = Thumbnails(self)
         self.kinds = configured(
             QListWidget(), accessibleName="Kind of mistake", focusPolicy=Qt.FocusPolicy.TabFocus
         )
-        self.kinds.setFixedWidth(self.fontMetrics().horizontalAdvance("Left/right swaps (0,000)") + 16)
+        self.kinds.setFixedWidth(self.fontMetrics().horizontalAdvance("   Left/right swaps (0,000)") + 24)
         self.kinds.currentRowChanged.connect(self._list)
         self.photos = configured(
             QListView(),
@@ -50,7 +54,6 @@ class Gallery(QWidget):
             editTriggers=QListView.EditTrigger.NoEditTriggers,
             focusPolicy=Qt.FocusPolicy.TabFocus,
         )
-        self.photos.setToolTip("The number is the mean error, in upper bodies. A click opens the photo.")
         self._names = QStringListModel(self)
         self.photos.setModel(self._names)
         self.photos.setItemDelegate(_Cell(self))
@@ -65,22 +68,33 @@ class Gallery(QWidget):
         self.photos.selectionModel().currentChanged.connect(open_at)
         for signal in (self.thumbnails.loaded, display.changed):
             signal.connect(self.photos.viewport().update)
-        self.setLayout(row(column(self.kinds, label("Solid: label\nDotted: estimate", "quiet")), self.photos))
+        self.setLayout(row(column(self.kinds, label(LEGEND, "quiet"), spacing=2), self.photos))
 
     def present(self, result: Evaluation) -> None:
         self.result = result
         self.thumbnails.clear()
         self.kinds.clear()
-        self.kinds.addItems([f"{kind.capitalize()} ({len(result.mistakes[kind]):,})" for kind in Kind])
-        worst = [max((mistake.error for mistake in result.mistakes[kind]), default=0) for kind in Kind]
-        self.kinds.setCurrentRow(worst.index(max(worst)))
+        groups = _grouped(result)
+        self._groups = list(groups.values())
+        self.kinds.addItems([f"{title} ({len(group):,})" for title, group in groups.items()])
+        self.kinds.setCurrentRow(next((row for row, group in enumerate(self._groups) if group), 0))
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.photos.doItemsLayout()
 
     def _list(self, row: int) -> None:
-        self.mistakes = self.result.mistakes[list(Kind)[row]] if self.result and row >= 0 else []
+        self.mistakes = self._groups[row] if row >= 0 else []
         self._names.setStringList([mistake.path.name for mistake in self.mistakes])
+
+
+def _grouped(result: Evaluation) -> dict[str, list[Mistake]]:
+    """Photos where nobody was found stand apart, or they would fill the first pages."""
+    every = sorted(chain(*result.mistakes.values()), key=lambda mistake: -mistake.error)
+    return {
+        "Wrong poses": [mistake for mistake in every if mistake.joint],
+        **{f"   {kind.capitalize()}": [m for m in own if m.joint] for kind, own in result.mistakes.items()},
+        "Nobody found": [mistake for mistake in every if not mistake.joint],
+    }
 
 
 class _Cell(QStyledItemDelegate):
@@ -103,7 +117,7 @@ class _Cell(QStyledItemDelegate):
             painter.fillRect(cell, palette.highlight())
         painter.fillRect(frame, palette.dark())
         painter.setPen((palette.highlightedText() if is_selected else palette.placeholderText()).color())
-        text = f"{mistake.error:.2f} · {mistake.path.name}"
+        text = f"{mistake.error:.2f} · {mistake.path.name}" if mistake.joint else mistake.path.name
         text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(frame.width()))
         painter.drawText(cell, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, text)
         painter.setClipRect(frame)
@@ -114,6 +128,4 @@ class _Cell(QStyledItemDelegate):
                 shown = pose.take(view_order(pose.points, skeleton, gallery.display.observer))
                 shown = replace(shown, suggested=stroke is ESTIMATE)
                 paint_pose(painter, shown, placement.to_widget(shown.points), skeleton, stroke)
-        if mistake.joint is None:
-            paint_tag(painter, "Not found", frame.bottomLeft(), frame)
         painter.restore()

@@ -26,11 +26,14 @@ class EvaluationPanel(JobPanel):
         self._shown: Evaluation | PeopleEvaluation | None = None
         self.accuracy, self.pcp, self.gallery = Accuracy(), Pcp(), Gallery(display, evaluator.open)
         self.precision = Precision()
-        self.add_page("Accuracy", self.accuracy)
-        self.add_page("PCP", self.pcp)
-        self.add_page("Worst photos", self.gallery)
-        self.add_page("Everyone", self.precision)
-        self.tabs.setTabToolTip(1, "Percentage of correct parts: limbs with both ends near their labels")
+        for title, page, tip in (
+            ("Accuracy", self.accuracy, "The share of joints that lie near their labels"),
+            ("PCP", self.pcp, "Percentage of correct parts: limbs with both ends near their labels"),
+            ("Worst photos", self.gallery, "The photos with a wrong joint, worst first"),
+            ("Everyone", self.precision, "How well all the people in a photo are found"),
+        ):
+            self.add_page(title, page)
+            self.tabs.setTabToolTip(self.tabs.count() - 1, tip)
         self._empty = configured(label(look="quiet", wrap=True), alignment=Qt.AlignmentFlag.AlignCenter)
         self.pages.addWidget(self._empty)
         self.pages.setMinimumHeight(8 * self.fontMetrics().height() + 30)

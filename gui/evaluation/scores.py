@@ -20,6 +20,10 @@ from ..training.curves import Plot
 
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 LISTED_THRESHOLDS = (0.1, 0.2)
+STAGES_TIP = (
+    "A layer alone puts each joint at the peak of its map. The structure makes the joints fit one body.\n"
+    "The whole model also scores the limbs and refines each joint's place."
+)
 PART_COLOURS = dict(zip(PARTS, (*LAYER_COLOURS, "#d6453d", "#8c8c94", "#b09a00"), strict=True))
 
 
@@ -89,6 +93,7 @@ class Accuracy(PlotAndTable):
         self._result: Evaluation | None = None
         self.joint = joint
         self.joint.activated.connect(self._draw)
+        self.table.setToolTip(STAGES_TIP)
 
     def present(self, result: Evaluation) -> None:
         self._result, chosen = result, self.joint.currentData()

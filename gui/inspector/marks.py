@@ -1,22 +1,25 @@
 """What the inspector draws on the photo: probes, votes, candidates, clusters and poses."""
 
+from math import dist
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from posecore.data.pose import Pose
 from posecore.overlay import FALLING, RISING
 
 from ..canvas.backdrop import Placement
-from ..canvas.figures import RIM, Stroke, joint_colour, paint_pose, paint_ring
+from ..canvas.figures import RIM, Stroke, joint_colour, paint_pose, paint_ring, paint_tag
 from .state import Inspector
 
 if TYPE_CHECKING:
     from posecore.inspection.why import Why
 
 FOR, AGAINST = QColor(*RISING), QColor(*FALLING)
+CLEARANCE = 40
+"""Pixels around the point that was asked about, which are left to the probes."""
 
 
 def paint_probes(painter: QPainter, why: "Why", placement: Placement) -> None:
@@ -35,6 +38,21 @@ def paint_probes(painter: QPainter, why: "Why", placement: Placement) -> None:
         for end in ends:
             painter.drawEllipse(end, width + 2, width + 2)
     paint_ring(painter, centre, 9)
+
+
+def paint_landmarks(painter: QPainter, inspector: Inspector, placement: Placement, bounds: QRectF) -> None:
+    """A cross at each, with its name: the estimate's above and the label's below."""
+    for name, point in inspector.landmarks.items():
+        centre = QPointF(*placement.to_widget(point))
+        if not bounds.contains(centre):
+            continue
+        offset = QPointF(0, 16 if name == "label" else -painter.fontMetrics().height() - 22)
+        if inspector.point is None or placement.scale * dist(point, inspector.point) > CLEARANCE:
+            paint_tag(painter, name, centre + offset, bounds, centred=True)
+        for pen in (QPen(RIM, 3.5), QPen(Qt.GlobalColor.white, 1.5)):
+            painter.setPen(pen)
+            for arm in (QPointF(5, 0), QPointF(0, 5)):
+                painter.drawLine(centre - arm, centre + arm)
 
 
 def paint_votes(painter: QPainter, inspector: Inspector, placement: Placement) -> None:

@@ -7,7 +7,7 @@ from ..canvas.label_pane import CLICK_SLACK
 from ..canvas.pane import Pane
 from .grid import JointGrid
 from .heats import Heats
-from .marks import paint_probes, paint_structure, paint_votes
+from .marks import paint_landmarks, paint_probes, paint_structure, paint_votes
 from .state import Inspector, Shown, Tab
 
 
@@ -72,6 +72,8 @@ class InspectorPane(Pane):
         if self._shows_grid:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if inspector.tab is Tab.WHY:
+            paint_landmarks(painter, inspector, self.placement, self.bounds)
         if inspector.cast:
             paint_votes(painter, inspector, self.placement)
         if inspector.inspection and inspector.tab is Tab.STRUCTURE:

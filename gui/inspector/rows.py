@@ -44,7 +44,7 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
         return _vote_rows(inspector)
     if inspector.has_base and inspector.layer == 0:
         return (
-            "The base's maps are another model's work. Why explains the layers that were trained on them.",
+            "Another model made the base's maps. Choose a layer to ask why.",
             [],
         )
     if why is None or inspector.inspection is None:
@@ -86,6 +86,7 @@ def why_rows(inspector: Inspector) -> tuple[str, list[Row]]:
     for probe in why.probes:
         rows.append(bar(" against ".join(dict.fromkeys(names[c] for c in probe.channels)), probe.gain))
     lead = f"{titles[why.joint].capitalize()}: {why.confidence:.1%} in {layers[why.layer]}"
+    lead += "\nGreen is for it, pink against"
     if why.trees < why.all_trees:
         lead += f"\nGiven up after {why.trees:g} of {why.all_trees} trees"
     return lead, rows

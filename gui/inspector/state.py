@@ -158,6 +158,17 @@ class Inspector(QObject):
         return None if named is None else self.order[named]
 
     @property
+    def landmarks(self) -> dict[str, Point]:
+        """Where the selected joint was estimated and where it is labelled: the places to ask about."""
+        editor, inspection, joint = self._session.editor, self.inspection, self.joint
+        if editor is None or inspection is None or joint is None:
+            return {}
+        places = {} if inspection.reading.outside[joint] else {"estimate": inspection.structure.points[joint]}
+        if editor.joint is not None and not editor.pose.suggested and editor.shown.labelled[editor.joint]:
+            places["label"] = editor.shown.points[editor.joint]
+        return {name: (x, y) for name, (x, y) in places.items()}
+
+    @property
     def titles(self) -> list[str]:
         names = self.inspection.model.skeleton.joints if self.inspection else ()
         return [joint_title(names[named]) for named in self.order]
@@ -214,7 +225,7 @@ class Inspector(QObject):
         self.changed.emit()
 
     def _work(self, estimate: Estimate) -> None:
-        """One job at a time, always for the newest wishes. Until it ends, the last result stays on show."""
+        """One job at a time, always for the newest choices. Until it ends, the last result stays shown."""
         model, picture = self._assistant.model, self._session.pictures.current
         if (
             self._opened != (estimate, self.level)

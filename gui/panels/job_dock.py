@@ -75,7 +75,7 @@ class JobPanel(QWidget):
         self.dock.raise_()
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
-        self.status.setText(f"{stage}…")
+        self.status.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else f"{stage}…")
         self.progress.setRange(0, total)
         self.progress.setValue(done)
 

@@ -1,4 +1,4 @@
-"""The cut-out, and the brush that mends it."""
+"""The cut-out, and the brush that corrects it."""
 
 import cv2
 import numpy as np

@@ -127,7 +127,7 @@ class Studio(QObject):
         if request and not self._worker.busy and (self._is_shown or self.strokes):
             if self.strokes and found and found.request.pose is request.pose:
                 strokes = list(self.strokes)
-                self._run(partial(found.mended, strokes), partial(self._mended, len(strokes)))
+                self._run(partial(found.brushed, strokes), partial(self._brushed, len(strokes)))
             elif self._is_new("study", request):
                 self.message = "" if found else "Fitting the body…"
                 self._run(partial(study, request), self._studied)
@@ -158,7 +158,7 @@ class Studio(QObject):
         if found.problem:
             self.preview, self.samples = None, []
 
-    def _mended(self, count: int, result: tuple[Study, Mask]) -> None:
+    def _brushed(self, count: int, result: tuple[Study, Mask]) -> None:
         found, mask = result
         if self.strokes and self.pose is found.request.pose:
             del self.strokes[:count]

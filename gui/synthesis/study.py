@@ -72,7 +72,7 @@ class Study:
         depths = self.fit.figure.depths
         return Depth.TOWARDS if depths[bone] > depths[bone - 1] else Depth.AWAY
 
-    def mended(self, strokes: Sequence[Stroke]) -> tuple["Study", Mask]:
+    def brushed(self, strokes: Sequence[Stroke]) -> tuple["Study", Mask]:
         mask = cut_out(self.request.picture.levels[0], self.fit, strokes=strokes, start=self.mask)
         return replace(self, mask=mask), Mask.of(mask)
 
@@ -100,7 +100,7 @@ def study(request: Request) -> Study:
     try:
         subject = prepare(photo, request.poses, request.index, request.skeleton, fit, request.bank)
         mask, problem = subject.mask, ""
-    except PoseError as error:  # The brush can mend this, so there must be a cut-out to show.
+    except PoseError as error:  # The brush can correct this, so there must be a cut-out to show.
         subject, problem = None, str(error)
         mask = pose.mask.pixels(request.picture.size) if pose.mask else cut_out(photo, fit)
     vertices = fit.figure.vertices

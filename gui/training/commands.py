@@ -107,5 +107,7 @@ class Training:
 
     def _compare(self) -> None:
         steps = [self._window.commands[name] for name in ("previous", "next")]
-        self.comparison = self.comparison or Comparison(self._window, self._session, self._models, steps)
+        if self.comparison is None:
+            self.comparison = Comparison(self._window, self._session, self._models, steps)
+            self.comparison.addAction(self._window.commands["next_person"])
         self.comparison.compare()

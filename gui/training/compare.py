@@ -1,6 +1,5 @@
 """Two models side by side on the open photo, with linked pan and zoom."""
 
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,10 +29,11 @@ if TYPE_CHECKING:
     from posecore.model import Model
 
 VIEWS = (View.SKELETON, View.LAYER_1, View.LAYER_2)
+LEGEND = "Dotted: the estimate of the selected person, or else of the most prominent. Solid: the labels"
 
 
 class ModelPane(Pane):
-    """A model's pose, over the photo's labels in thin dots."""
+    """A model's pose, over the photo's labels in thin lines."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -52,16 +52,14 @@ class ModelPane(Pane):
         self.look = (
             Look(picture, display.brightness, display.gamma, heat, display.opacity) if picture else None
         )
-        self.caption = f"Score {estimate.poses[0].score:.0%}" if estimate and estimate.poses else ""
+        self.caption = f"Person {estimate.poses[0].score:.0%}" if estimate and estimate.poses else ""
         self.repaint_soon()
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         editor, to_widget = self._session.editor, self.placement.to_widget
         if editor and self.estimate and self.look and not self.look.heat:
             for pose in (pose for pose in editor.people if not pose.suggested):
-                paint_pose(
-                    painter, replace(pose, suggested=True), to_widget(pose.points), editor.skeleton, COMPARED
-                )
+                paint_pose(painter, pose, to_widget(pose.points), editor.skeleton, COMPARED)
             skeleton = self.estimate.skeleton
             for pose in self.estimate.poses[:1]:
                 shown = pose.take(view_order(pose.points, skeleton, editor.observer))
@@ -84,7 +82,7 @@ class Comparison(QDialog):
         self._load = lru_cache(maxsize=2)(_load)
         self._fitted: Path | None = None
         self._is_linking = False
-        top = row(self.view, label("Dotted lines are the labels", "quiet"), None, *map(button, steps))
+        top = row(self.view, label(LEGEND, "quiet"), None, *map(button, steps))
         self.setLayout(column(top, row(*(column(pane.choice, pane) for pane in self.panes)), margin=8))
         for pane in self.panes:
             pane.choice.activated.connect(self._refresh)

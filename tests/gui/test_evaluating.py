@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 from PySide6.QtCore import QPoint
 
 from posecore.data.formats import read_labels, write_labels
-from posecore.data.photos import content_hash
+from posecore.data.photos import content_hash, photo_size
 from posecore.evaluation import evaluate
-from posecore.evaluation.mistakes import Kind
 from posecore.model_file import load_model, save_model
 
 
@@ -43,7 +43,7 @@ def test_a_click_in_the_gallery_shows_label_and_estimate_and_changes_nothing(use
     user.press("V", "2", "Ctrl+R")
     panel = user.window.evaluating.panel
     user.click_widget(panel.tabs, panel.tabs.tabRect(2).center())
-    assert list(Kind)[panel.gallery.kinds.currentRow()] is Kind.GROSS_MISS
+    assert panel.gallery.kinds.currentItem().text().startswith("Wrong poses")
     user.click_widget(panel.gallery.photos, QPoint(40, 40))
     assert user.editor.name == "figure_04.jpg" and user.window.canvas.label_pane.isVisible()
     (estimate,), (label,) = user.window.canvas.label_pane.comparison, user.editor.photo.poses
@@ -52,6 +52,17 @@ def test_a_click_in_the_gallery_shows_label_and_estimate_and_changes_nothing(use
     assert not user.session.document.done
     user.press("D")
     assert not user.window.canvas.label_pane.comparison
+
+
+def test_photos_where_nobody_was_found_are_listed_apart(user, scored_folder):
+    empty = scored_folder / "figure_02.jpg"
+    Image.new("RGB", photo_size(empty), "skyblue").save(empty)
+    user.open(scored_folder)
+    user.press("Ctrl+R")
+    gallery = user.window.evaluating.panel.gallery
+    assert empty not in [mistake.path for mistake in gallery.mistakes]
+    gallery.kinds.setCurrentRow(gallery.kinds.count() - 1)
+    assert gallery.kinds.currentItem().text() == "Nobody found (1)" and gallery.mistakes[0].path == empty
 
 
 def test_it_says_when_the_model_learnt_from_the_scored_photos(user, scored_folder, tmp_path):

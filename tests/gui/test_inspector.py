@@ -63,6 +63,13 @@ def test_under_the_cursor_the_joint_of_that_name_is_strongest(inspecting, keys):
     assert max(joints, key=lambda row: row.bars[1][0]).name == "left knee"
 
 
+def test_why_marks_where_the_selected_joint_was_estimated_and_where_it_is_labelled(labelled, as_seen):
+    labelled.press("6", "Esc", "S", "S", "U")
+    marks, joint = labelled.window.inspector.landmarks, labelled.editor.joint
+    assert np.allclose(marks["label"], as_seen[joint], atol=2)
+    assert np.allclose(marks["estimate"], as_seen[joint], atol=20)
+
+
 def test_a_click_asks_why_and_the_figures_on_show_add_up(inspecting):
     before, plain = inspecting.editor.pose, picture(inspecting)
     click(inspecting, inspecting.editor.shown.points[0])
