@@ -9,7 +9,6 @@ With no display, Qt draws off screen.
 
 import argparse
 import os
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -17,11 +16,10 @@ from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import median
 
-from PySide6.QtCore import Qt, QTimer
+from driver import Driver, window_environment
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton
-from window import Driver
 
-TICK_MS = 5
 GESTURE_MS = 700
 
 
@@ -47,7 +45,7 @@ def make_folder(source: Path | None, folder: Path, count: int, side: int | None)
 
 def ask(driver: Driver, preset: str) -> tuple[QPushButton, float]:
     """Open the dialog. Return its Train button and the time that it promises."""
-    driver.window.commands["train"].trigger()
+    driver.run("train")
     dialog = driver.window.training.dialog
     dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
     driver.until(lambda: dialog.train.isEnabled() and driver.window.training.panel.curves)
@@ -57,7 +55,7 @@ def ask(driver: Driver, preset: str) -> tuple[QPushButton, float]:
 def watch_training(driver: Driver, preset: str) -> dict[str, float]:
     window, session = driver.window, driver.session
     trainer, assistant = window.training.trainer, window.assistant
-    ticks, refreshes, shown = [], [], [None]
+    refreshes, shown = [], [None]
 
     def note_refresh() -> None:
         if assistant.live_model not in (None, shown[0]):
@@ -70,33 +68,29 @@ def watch_training(driver: Driver, preset: str) -> dict[str, float]:
         + [lambda: window.editing.nudge(-1, 0)] * 3
         + [lambda: session.step(-1)]
     )
-    # The gaps between ticks also catch the time that other threads hold the GIL.
-    ticker = QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    ticker.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     user = QTimer(interval=GESTURE_MS)
     user.timeout.connect(lambda: next(gestures)())
     assistant.changed.connect(note_refresh)
 
     train, expected = ask(driver, preset)
-    ticker.start()
-    ticks.append((start := time.perf_counter(), time.thread_time()))
+    driver.forget_stalls()
+    start = time.perf_counter()
     train.click()
     user.start()
     driver.until(lambda: assistant.live_model)
     first = time.perf_counter() - start
     driver.until(lambda: not trainer.is_training)
     whole = time.perf_counter() - start
-    driver.until_idle()
-    ticker.stop()
     user.stop()
+    driver.until_idle()
     assert window.models.in_use, window.notice.text
     gaps = [later - earlier for earlier, later in pairwise(at for at, in_a_layer in refreshes if in_a_layer)]
     return {
         "Train to the first live map, s": first,
         "between live maps, median, s": median(gaps),
         "between live maps, longest, s": max(gaps),
-        "longest stall of the UI thread, ms": 1000 * max(b[0] - a[0] for a, b in pairwise(ticks)),
-        "its longest own work, ms": 1000 * max(b[1] - a[1] for a, b in pairwise(ticks)),
+        "longest stall of the UI thread, ms": driver.longest_stall,
+        "its longest own work, ms": driver.longest_own_work,
         "expected time, s": expected,
         "real time, s": whole,
     }
@@ -122,9 +116,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, help="resize the photos to this many pixels on their longer side")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        os.environ |= {"XDG_CONFIG_HOME": f"{name}/config", "XDG_DATA_HOME": f"{name}/data"}
-        if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")) and sys.platform == "linux":
-            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        os.environ |= window_environment(Path(name))
         import posecore
 
         folder = Path(name, "photos")

@@ -14,11 +14,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
+
+from driver import Driver, window_environment
 
 SIZE = (3000, 4000)
 REPEATS = 15
@@ -57,71 +58,15 @@ def label_photos(folder: Path) -> None:
         connection.execute("UPDATE photos SET sha256 = ?, look = ?", known)
 
 
-class Driver:
-    """A window started as `posestudio` starts it."""
-
-    def __init__(self, path: Path | None = None) -> None:
-        from posestudio.app import prepare, start
-        from PySide6.QtWidgets import QApplication
-
-        self.application = QApplication(["posestudio"])
-        prepare(self.application)
-        self.window = start(path)
-        self.window.showNormal()
-        self.window.resize(1280, 720)
-        self.session = self.window.session
-        self.longest_stall = 0.0
-        self.problems: list[str] = []
-        self.session.noticed.connect(lambda text, is_problem: is_problem and self.problems.append(text))
-
-    def until(self, condition: Callable[[], object]) -> None:
-        """Run the event loop until `condition` holds and what it changed has been painted."""
-        is_met, deadline = False, time.perf_counter() + 600
-        while (start := time.perf_counter()) < deadline:
-            self.application.processEvents()
-            self.longest_stall = max(self.longest_stall, time.perf_counter() - start)
-            if is_met:
-                return
-            if self.problems:
-                raise RuntimeError(self.problems[0])
-            if not (is_met := bool(condition())):
-                time.sleep(0.001)
-        raise TimeoutError(self.window.notice.text)
-
-    def until_idle(self) -> None:
-        window, session = self.window, self.session
-        thumbnails = window.browser.grid.thumbnails
-        jobs = (
-            window.curtain,
-            window.assistant.engine,
-            window.inspector,
-            session.pictures,
-            session.saver,
-            thumbnails,
-        )
-        self.until(lambda: window.status.model.text() and not any(job.busy for job in jobs))
-
-    def time(self, action: Callable[[], object], condition: Callable[[], object] = lambda: True) -> float:
-        start = time.perf_counter()
-        action()
-        self.until(condition)
-        return 1000 * (time.perf_counter() - start)
-
-    def press(self, key: str) -> None:
-        from PySide6.QtTest import QTest
-
-        QTest.keyClick(self.window.windowHandle(), key)
-
-
 def launch(work: Path) -> dict[str, float]:
     driver = Driver()
     driver.until(driver.window.windowHandle().isExposed)
     usable = 1000 * (time.time() - float(os.environ["STARTED"]))
-    driver.longest_stall = 0
+    driver.forget_stalls()
     driver.until_idle()
     return {
         "launch to a usable window, ms": usable,
-        "longest stall while the engine loads, ms": 1000 * driver.longest_stall,
+        "longest stall while the engine loads, ms": driver.longest_stall,
     }
 
 
@@ -208,9 +153,7 @@ def browse(work: Path) -> dict[str, float]:
 
 
 def run_apart(work: Path, *arguments: str) -> str:
-    environment = os.environ | {"XDG_CONFIG_HOME": tempfile.mkdtemp(dir=work), "XDG_DATA_HOME": str(work)}
-    if not (environment.get("DISPLAY") or environment.get("WAYLAND_DISPLAY")) and sys.platform == "linux":
-        environment["QT_QPA_PLATFORM"] = "offscreen"
+    environment = os.environ | window_environment(Path(tempfile.mkdtemp(dir=work)))
     command = [sys.executable, __file__, "--work", str(work), *arguments]
     environment["STARTED"] = str(time.time())
     return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, text=True).stdout
