@@ -7,11 +7,11 @@ import hashlib
 import pickle
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ def connect(scheduler: str | None) -> Iterator[Workers]:
         yield Workers()
         return
     with _client(scheduler.strip()) as client:
-        yield _Cluster(client, scheduler.strip())
+        yield Workers(_Cluster(client, scheduler.strip()).run)
 
 
 def _client(address: str) -> "Client":
@@ -60,11 +60,11 @@ def _client(address: str) -> "Client":
         raise PoseError(f"{address}: can't connect: {error}") from error
 
 
-class _Cluster(Workers):
+class _Cluster:
     def __init__(self, client: "Client", address: str) -> None:
         self._client, self._address = client, address
         self._threads = self._count_threads()
-        self._counted = self._last_staffed = time.monotonic()
+        self._counted_at = self._had_workers_at = time.monotonic()
         if not self._threads:
             raise PoseError(
                 f"{address}: the scheduler has no workers; start one with `dask worker {address}`"
@@ -72,39 +72,28 @@ class _Cluster(Workers):
         with self._explaining():
             client.run_on_scheduler(_code)  # It unpickles every task.
             for problem in client.run(_require_code, _code(), on_error="return").values():
-                if problem and not isinstance(
-                    problem, OSError
-                ):  # A worker that has just gone is no obstacle.
+                # An OSError is from a worker that has just gone, which is no obstacle.
+                if problem and not isinstance(problem, OSError):
                     raise problem
 
-    def map(
-        self,
-        task: Task,
-        shared: Any,
-        items: Iterable[Any],
-        finish: Callable[[Any, Any], Any],
-        pack: Callable[[Any], Any] | None = None,
-    ) -> list[Any]:
+    def run(self, task: Task, shared: Any, items: Iterator[Any]) -> Iterator[tuple[int, Any]]:
         # A task's result, unlike scattered data, is made again when the workers that held it die.
         with self._submitting():
             parcel = self._client.submit(_Parcel, pickle.dumps(shared), _code(), pure=False)
         executor = self._client.get_executor(pure=False)
-        waiting = deque(enumerate(items))
-        results: list[Any] = [None] * len(waiting)
-        running: dict[Future[Any], tuple[int, Any]] = {}
-        while waiting or running:
-            while waiting and len(running) < _TASKS_A_THREAD * self._threads:
-                index, item = waiting.popleft()
-                packed = _Sealed(pack(item) if pack else item)
+        waiting = enumerate(items)
+        running: dict[Future[Any], int] = {}
+        while True:
+            for index, item in islice(waiting, max(_TASKS_A_THREAD * self._threads - len(running), 0)):
                 with self._submitting():
-                    running[executor.submit(_run, task, parcel, packed)] = index, item
+                    running[executor.submit(_run, task, parcel, _Sealed(item))] = index
+            if not running:
+                return
             for future in wait(running, _SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED).done:
-                index, item = running.pop(future)
                 with self._explaining():
                     result = future.result()
-                results[index] = finish(item, result)
+                yield running.pop(future), result
             self._follow_workers()
-        return results
 
     def _count_threads(self) -> int:
         with self._explaining():
@@ -112,12 +101,12 @@ class _Cluster(Workers):
 
     def _follow_workers(self) -> None:
         """Workers may come and go during a job."""
-        if time.monotonic() - self._counted < _SECONDS_BETWEEN_COUNTS:
+        if time.monotonic() - self._counted_at < _SECONDS_BETWEEN_COUNTS:
             return
-        threads, self._counted = self._count_threads(), time.monotonic()
+        threads, self._counted_at = self._count_threads(), time.monotonic()
         if threads:
-            self._threads, self._last_staffed = threads, self._counted
-        elif self._counted - self._last_staffed > PATIENCE_SECONDS:
+            self._threads, self._had_workers_at = threads, self._counted_at
+        elif self._counted_at - self._had_workers_at > PATIENCE_SECONDS:
             raise PoseError(f"{self._address}: every worker has gone, and none came in {PATIENCE_SECONDS} s")
 
     @contextmanager

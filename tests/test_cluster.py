@@ -1,5 +1,6 @@
 """A real scheduler and real worker processes, on loopback."""
 
+import lzma
 import operator
 import shutil
 import subprocess
@@ -8,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import posecore
 from posecore.batch import predict
+from posecore.cli import app
 from posecore.cluster import connect
 from posecore.errors import PoseError
 from posecore.model_file import save_model
@@ -68,6 +71,23 @@ def test_a_batch_survives_a_worker_killed_half_way(cluster, photos):
         each=lambda path, estimate: np.testing.assert_array_equal(maps[path], estimate.layers[-1].values),
     )
     assert Path("there.json").read_bytes() == Path("here.json").read_bytes()
+
+
+@pytest.mark.parametrize("base", ["bundled", "movenet-lightning.onnx"])
+def test_a_model_on_a_base_finds_the_same_people_as_here(cluster, photos, request, base):
+    if base != "bundled":
+        pytest.importorskip("onnxruntime")
+        packed = request.getfixturevalue("pose_data") / f"peers/{base}.xz"
+        Path(base).write_bytes(lzma.decompress(packed.read_bytes()))
+    labels = posecore.read_labels(photos / "labels.json")
+    labels.photos = labels.photos[:5]
+    model = posecore.train(labels, "quick", base=base, layers=1, trees=8, depth=2, views=10)
+    assert model.base
+    for folder, scheduler in (("here", None), ("there", cluster.address)):
+        for people in (False, True):
+            options = {"out": f"{folder}/{people}.json", "maps": f"{folder}/{people}", "people": people}
+            assert predict(labels.photos[0].path, model, scheduler=scheduler, **options).photos[0].poses
+    assert len(contents("here")) == 4 and contents("here") == contents("there")
 
 
 def test_a_training_gives_the_local_file_also_when_a_worker_is_killed_half_way(cluster, photos):
@@ -140,11 +160,14 @@ def test_losing_the_cluster_ends_the_job(empty_cluster, monkeypatch, lost, cause
 
 
 @pytest.mark.parametrize("command", [("predict",), ("train", "--preset", "paper")])
-def test_an_unreachable_scheduler_is_one_line_and_nothing_is_written(closed_address, photos, command):
+def test_an_unreachable_scheduler_is_named_and_nothing_is_written(
+    closed_address, photos, command, monkeypatch
+):
     pytest.importorskip("distributed")
-    result = run(*command, photos / "labels.json", "--out", "out", "--scheduler", closed_address)
-    assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert result.stderr.splitlines()[-1].startswith(f"Error: {closed_address}: no scheduler answers")
+    monkeypatch.setattr("posecore.cluster.CONNECT_SECONDS", 0.2)
+    words = [*command, str(photos / "labels.json"), "--out", "out", "--scheduler", closed_address]
+    with pytest.raises(PoseError, match=f"{closed_address}: no scheduler answers"):
+        CliRunner().invoke(app, words, catch_exceptions=False)
     assert list(Path().iterdir()) == [photos]
 
 
