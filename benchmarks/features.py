@@ -5,6 +5,8 @@
 Each figure is from a fresh process. A command's time includes its start; Python's is that of the call, after
 the imports and one estimate. Inputs are drawn figures. Results are kept in --work, so a run goes on where
 it stopped. FEATURE is the beginning of a row's name.
+
+To keep the run short, the slower presets grow fewer trees. The FEATURE `whole` trains them in full.
 """
 
 import argparse
@@ -27,6 +29,7 @@ LABELS, LARGE, FIGURES = 400, 4, 12
 """The usual counts of labelled photos, 12-megapixel photos and drawn figures."""
 INTERFACES = ("command", "python")
 OUT = Path("out")
+FEWER_TREES = {"balanced": 32, "best": 32, "paper": 8}
 
 
 class Feature(NamedTuple):
@@ -36,6 +39,7 @@ class Feature(NamedTuple):
     call: Callable[[int], object] | None
     estimates: bool = True
     grows: bool = True
+    by_default: bool = True
 
 
 def export(count: int, to: str, source: str = "coco") -> None:
@@ -58,8 +62,15 @@ def fill_store(count: int) -> None:
     store.file.unlink()
 
 
+def open_folder(count: int) -> None:
+    """Open a label file for labelling, as the window does."""
+    from posecore.data.opening import open_labels
+
+    open_labels(f"labels-{count}/coco").store.close()
+
+
 def features() -> dict[str, Feature]:
-    large, figures, poses = "large-{}", "figures/{}.json", OUT / "poses.json"
+    large, figures, labels, poses = "large-{}", "figures/{}.json", "labels-{}/coco", OUT / "poses.json"
     table = {
         "start: --help": Feature(1, "--help", None, grows=False),
         "start: predict": Feature(1, f"predict figures/figure_01.jpg --out {poses}", None, grows=False),
@@ -77,7 +88,8 @@ def features() -> dict[str, Feature]:
             lambda count, name=name: posecore.read_labels(f"labels-{count}/{name}"),
             estimates=False,
         )
-    return table | {
+    table |= {
+        "open": Feature(LABELS, None, open_folder, estimates=False),
         "store": Feature(LABELS, None, fill_store, estimates=False),
         "predict, 12 MP": Feature(
             LARGE, f"predict {large} --out {poses}", lambda n: posecore.predict(large.format(n), out=poses)
@@ -89,6 +101,18 @@ def features() -> dict[str, Feature]:
         ),
         "evaluate": Feature(
             FIGURES // 2, f"evaluate {figures}", lambda n: posecore.evaluate(figures.format(n))
+        ),
+        "score a file": Feature(
+            LABELS,
+            f"evaluate {labels} --predictions {labels}",
+            lambda n: posecore.evaluate(labels.format(n), predictions=labels.format(n)),
+            estimates=False,
+        ),
+        "score a file, people": Feature(
+            LABELS,
+            f"evaluate {labels} --predictions {labels} --people",
+            lambda n: posecore.evaluate_people(labels.format(n), predictions=labels.format(n)),
+            estimates=False,
         ),
         "check": Feature(FIGURES, f"check {figures}", lambda n: posecore.check_labels(figures.format(n))),
         "synthesize, 10 a person": Feature(
@@ -102,6 +126,11 @@ def features() -> dict[str, Feature]:
             lambda n: posecore.train(figures.format(n), "quick", base="none"),
         ),
     }
+    for preset, trees in FEWER_TREES.items():
+        command = f"train {figures} --preset {preset} --base none --out {OUT}/model"
+        table[f"train {preset}, {trees} trees"] = Feature(FIGURES, f"{command} --trees {trees}", None)
+        table[f"whole {preset}"] = Feature(FIGURES, command, None, by_default=False)
+    return table
 
 
 def make_inputs() -> None:
@@ -133,6 +162,7 @@ def make_inputs() -> None:
     posecore.predict(first.path, people=True)
     posecore.synthesize(replace(drawn, photos=[first]), OUT, 1, animate=True)
     posecore.train(f"figures/{FIGURES}.json", "quick", base="none", trees=16, depth=2, views=10)
+    posecore.train(f"figures/{FIGURES}.json", "paper", trees=8, depth=2, views=10)
 
 
 def time_call(name: str, count: int) -> None:
@@ -187,7 +217,8 @@ def main() -> None:
     print("| Feature | From | Photos | Seconds | CPU seconds | Cores busy | Peak MB |\n" + "|---" * 7 + "|")
     for name, feature in features().items():
         ways = [way for way, has in zip(INTERFACES, (feature.command, feature.call), strict=True) if has]
-        for interface in ways if name.startswith(tuple(options.features or [""])) else ():
+        is_chosen = name.startswith(tuple(options.features)) if options.features else feature.by_default
+        for interface in ways if is_chosen else ():
             if options.only not in (None, interface):
                 continue
             rows = []
