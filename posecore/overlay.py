@@ -123,13 +123,17 @@ def draw_maps(photo: Pixels, maps: Maps, rgba: Pixels, opacity: float = DEFAULT_
     return np.asarray(cv2.addWeighted(cv2.add(over, under), opacity, photo, 1 - opacity, 0))
 
 
-def draw_skeleton(picture: Pixels, points: Points, skeleton: Skeleton) -> None:
+def _line_width(picture: Pixels, people: Sequence[Points]) -> int:
+    """One for the whole picture, from the median person's extent."""
+    placed = (points[~np.isnan(points[:, 0])] for points in people)
+    extents = [np.ptp(points, axis=0).max() for points in placed if len(points)]
+    side = max(picture.shape[:2])
+    return max(1, round(np.clip(np.median(extents or [0]), side / 3, side) / 130))
+
+
+def draw_skeleton(picture: Pixels, points: Points, skeleton: Skeleton, width: int | None = None) -> None:
     """Draw in place. Left joints are round and right ones square, so colour is not the only cue."""
-    placed = ~np.isnan(points[:, 0])
-    if not placed.any():
-        return
-    extent = max(np.ptp(points[placed], axis=0).max(), max(picture.shape[:2]) / 3)
-    width = max(1, round(min(extent, max(picture.shape[:2])) / 130))
+    placed, width = ~np.isnan(points[:, 0]), width or _line_width(picture, [points])
     fixed = (np.nan_to_num(points).clip(-1e6, 1e6) * 2**SUBPIXEL_BITS).round().astype(int)
     colours = joint_colours(skeleton).tolist()
     rim = max(1, width // 3)
@@ -152,22 +156,23 @@ def draw_skeleton(picture: Pixels, points: Points, skeleton: Skeleton) -> None:
 
 def draw_skeletons(photo: Pixels, people: Sequence[Points], skeleton: Skeleton) -> Pixels:
     """Return a copy of `photo` with each person's skeleton."""
-    picture = photo.copy()
+    picture, width = photo.copy(), _line_width(photo, people)
     for points in people:
-        draw_skeleton(picture, points, skeleton)
+        draw_skeleton(picture, points, skeleton, width)
     return picture
 
 
 def draw_people(photo: Pixels, estimates: Sequence[Estimate]) -> Pixels:
     """Return a copy of `photo` with each person's box, number, score and skeleton."""
     picture, scale = photo.copy(), max(max(photo.shape[:2]) / 640, 1)
+    line_width = _line_width(photo, [pose.points for estimate in estimates for pose in estimate.poses])
     for number, estimate in reversed(list(enumerate(estimates, 1))):
         (pose,) = estimate.poses
         left, top, width, height = map(round, bounding_box(pose, estimate.skeleton))
         for colour, weight in ((OUTLINE, round(3 * scale)), (INK, round(scale))):
             cv2.rectangle(picture, (left, top), (left + width, top + height), colour, weight)
         _draw_tag(picture, f"{number}: {pose.score:.2f}", left, top, scale)
-        draw_skeleton(picture, pose.points, estimate.skeleton)
+        draw_skeleton(picture, pose.points, estimate.skeleton, line_width)
     return picture
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from posecore import overlay
 from posecore.data.photos import load_photo
 from posecore.data.pose import Pose
-from posecore.data.skeleton import load_skeleton
+from posecore.data.skeleton import Skeleton, load_skeleton
 from posecore.results import Estimate, Maps
 
 SKELETON = load_skeleton()
@@ -57,3 +57,10 @@ def test_the_stages_are_saved_side_by_side(tmp_path):
     stages = overlay.draw_stages(BLACK, estimate_with())
     overlay.save_picture(stages, tmp_path / "stages.png")
     assert stages.shape == (120, 480, 3) and (load_photo(tmp_path / "stages.png") == stages).all()
+
+
+def test_everyone_in_a_picture_has_lines_of_one_width():
+    stick = Skeleton("stick", ("top", "bottom"), (-1, 0))
+    people = [np.array([[100.0, 10], [100, 990]]), np.array([[300.0, 10], [300, 210]])]
+    drawn = overlay.draw_skeletons(np.zeros((1000, 400, 3), np.uint8), people, stick)[110].any(axis=1)
+    assert drawn[:200].sum() == drawn[200:].sum() > 0
