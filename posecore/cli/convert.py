@@ -53,8 +53,10 @@ def convert(
             check_export_file(path, to)
         notes = write_labels(labels, path, to, sides, progress)
     say_all(labels.notes + notes)
-    people = counted(sum(len(photo.poses) for photo in labels.photos), "person", "people")
-    say(f"Converted {people} in {counted(len(labels.photos), 'photo')} to {path}")
+    people = sum(len(photo.poses) for photo in labels.photos)
+    if not (people or suggestions):
+        say("Estimates are converted only with --suggestions.")
+    say(f"Read {counted(people, 'person', 'people')} in {counted(len(labels.photos), 'photo')}. Wrote {path}")
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -44,7 +44,8 @@ def predict(
             progress=progress,
         )
     empty = [f"{photo.path}: no person found" for photo in result.photos if not photo.poses]
-    say_all([*result.notes, *empty, *result.failures.values()])
+    hints = ["--people searches more widely, and may find someone there."] if empty and not people else []
+    say_all([*result.notes, *empty, *hints, *result.failures.values()])
     total = counted(len(result.photos) + len(result.failures), "photo")
     failed = f"; {len(result.failures):,} failed" if result.failures else ""
     found = sum(len(photo.poses) for photo in result.photos)

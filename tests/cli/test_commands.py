@@ -87,8 +87,8 @@ def test_a_batch_reports_broken_and_empty_photos_under_their_literal_names(posec
     Image.new("RGB", (300, 400), "grey").save(folder / "wall.png")
     result = posecore("predict", "[red]\x1b[2J.jpg", "wall.png", "figure_01.jpg", "--out", "poses.json")
     assert result.returncode == 1
-    empty, broken, summary = result.stderr.splitlines()
-    assert empty == "wall.png: no person found"
+    empty, hint, broken, summary = result.stderr.splitlines()
+    assert empty == "wall.png: no person found" and "--people" in hint
     assert broken.startswith(r"[red]\x1b[2J.jpg: not a")
     assert summary == "Found a person in 1 of 3 photos; 1 failed. Wrote poses.json"
     assert len(json.loads((folder / "poses.json").read_text())["annotations"]) == 1
@@ -152,8 +152,8 @@ def test_estimates_are_not_trained_on_and_are_converted_only_on_request(posecore
     assert posecore("train", ".", "--out", "../m.posemodel").returncode == 1
     convert = ("convert", ".", "../out.json", "--to", "coco")
     said = posecore(*convert).stderr
-    assert "Left out 1 unaccepted suggestion" in said and "Converted 0 people" in said
-    assert "Converted 1 person" in posecore(*convert, "--suggestions").stderr
+    assert "Left out 1 unaccepted suggestion" in said and "only with --suggestions" in said
+    assert "Read 1 person" in posecore(*convert, "--suggestions").stderr
 
 
 def test_the_version_is_the_packages():
