@@ -66,6 +66,7 @@ class Driver:
         """Until the model is loaded, no job is left, and the thumbnails in view are painted."""
         from posestudio.jobs.worker import is_busy
 
+        self.until(lambda: not self.window.curtain.busy)  # Cheaper to ask while a long job needs the GIL.
         for _ in range(2):  # Painting may start a job.
             self.until(lambda: self.window.assistant.engine.model and not is_busy(self.window))
 

@@ -2,10 +2,12 @@
 
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from posestudio.checks.panel import FIX
+from posestudio.training import learner as learner_module
 from posestudio.training.bases import ANOTHER, MOVENET, NONE
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
@@ -16,6 +18,7 @@ from posecore.data.labels import Status
 from posecore.data.pose import Pose
 from posecore.data.skeleton import Skeleton
 from posecore.model_file import load_model, save_model
+from posecore.settings import Boosting, Settings
 
 PATIENCE_MS = 300_000
 
@@ -71,7 +74,12 @@ def test_a_check_can_be_cancelled_and_its_fix_is_one_click_and_one_undo(user, sh
     assert cell.data() == "Done"
 
 
-def test_a_better_model_is_learnt_only_on_request_and_takes_over_at_the_next_photo(user, shoot, demo):
+def test_a_better_model_is_learnt_only_on_request_and_takes_over_at_the_next_photo(
+    user, shoot, demo, monkeypatch
+):
+    forest, make_task = Boosting(2, 1, 40, depth=5, rate=0.5), learner_module._task
+    brief = Settings((forest,), forest, forest, upper_body=32.0, components=1, clusters=5)
+    monkeypatch.setattr(learner_module, "_task", lambda *given: partial(make_task(*given), preset=brief))
     raised = np.array([[0, 40 * name.endswith(("hip", "knee"))] for name in demo.skeleton.joints])
     folder = shoot(lambda number, points: points - raised if number else None)
     user.open(folder)
