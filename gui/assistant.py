@@ -1,7 +1,6 @@
 """Estimates for the open photo: ask the engine, keep the maps, and offer the poses as suggestions."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +10,12 @@ from posecore.assist.suggestions import NO_SHARED_JOINTS, poses_in
 from posecore.data.edits import with_others, with_suggestions
 from posecore.data.labels import LabelledPhoto, Status
 from posecore.data.pose import Pose, match_pose
-from posecore.data.sides import view_order
 from posecore.data.skeleton import Skeleton
 from posecore.results import Estimate
 
 from .assist.crowd import Crowd
 from .display import View
+from .document.editor import as_shown
 from .jobs.engine import Engine
 from .session import Session
 
@@ -77,13 +76,12 @@ class Assistant(QObject):
         editor = self._session.editor
         if editor is None:
             return []
-        order = partial(view_order, skeleton=editor.skeleton, observer=editor.observer)
         if self._scored and len(self._scored.points) == len(editor.skeleton):
-            return [self._scored.take(order(self._scored.points))]
+            return [as_shown(self._scored, editor.skeleton, editor.observer)]
         if not self._live and (not self._was_asked_for or editor.photo.status is Status.SUGGESTED):
             return []
         poses = poses_in(editor.skeleton, *([self._live] if self._live else self.crowd.people))
-        return [pose.take(order(pose.points)) for pose in poses]
+        return [as_shown(pose, editor.skeleton, editor.observer) for pose in poses]
 
     def show_live(self, model: "Model | None" = None, estimate: Estimate | None = None) -> None:
         """Show what a model in training makes of the open photo, or with none, stop doing so."""

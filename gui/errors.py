@@ -3,6 +3,7 @@
 import logging
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
@@ -34,7 +35,8 @@ def report_errors(show: Callable[[str], None]) -> None:
         if isinstance(error, PoseError):
             show(str(error))
             return
-        show(f"Unexpected error: {kind.__name__}: {error}. You can carry on. The details are in {path}")
+        summary = "".join(traceback.format_exception_only(error)).strip()
+        show(f"Unexpected error: {summary}\nYou can carry on. The details are in {path}")
         write(error)
 
     sys.excepthook = report

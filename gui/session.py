@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QStandardPaths, Signal
 
 from .display import Display
 from .document.document import Document
@@ -23,9 +23,9 @@ class Session(QObject):
     changed = Signal()
     """Anything above, or the selection, or a drag."""
     said = Signal(str)
-    """A passing remark."""
+    """A short message for the status bar."""
     noticed = Signal(str, bool)
-    """Something to read, and whether it is a problem."""
+    """A message that stays above the canvas, and whether it is about a problem."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -50,7 +50,10 @@ class Session(QObject):
     @property
     def folder(self) -> Path:
         """Where a file dialog starts."""
-        return self.document.store.folder if self.document else Path.cwd()
+        if self.document:
+            return self.document.store.folder
+        pictures = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation))
+        return pictures if pictures.is_dir() else Path.home()
 
     @property
     def is_missing(self) -> bool:

@@ -1,7 +1,9 @@
 """Colours and icons, light or dark."""
 
+from pathlib import Path
+
 import qtawesome
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QDir, QSettings, Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -48,11 +50,32 @@ QToolButton[look="primary"], QPushButton[look="primary"], QPushButton:default {
 QToolButton[look="primary"] { padding: 4px 10px; }
 QToolButton[look="primary"]:hover, QPushButton[look="primary"]:hover { background: #6e6ee0; }
 QToolButton[look="primary"]:disabled, QPushButton[look="primary"]:disabled, QPushButton:default:disabled {
-    background: palette(mid); border-color: palette(mid); }
+    background: palette(mid); border-color: palette(mid); color: palette(placeholder-text); }
 QLineEdit { border: 1px solid palette(mid); border-radius: 5px; padding: 3px 4px; background: palette(base); }
-QCheckBox::indicator:unchecked, QListView::indicator:unchecked {
-    width: 12px; height: 12px; border: 1px solid palette(placeholder-text); border-radius: 2px; }
-QLineEdit:focus { border-color: palette(highlight); }
+QComboBox { border: 1px solid palette(mid); border-radius: 5px; padding: 3px 7px;
+    background: palette(button); combobox-popup: 0; }
+QComboBox:hover { background: palette(midlight); }
+QComboBox::drop-down { border: none; width: 22px; }
+QComboBox QAbstractItemView { border: 1px solid palette(mid); padding: 3px; background: palette(button);
+    selection-background-color: palette(highlight); selection-color: white; outline: none; }
+QComboBox QAbstractItemView::item { padding: 3px; }
+QAbstractSpinBox { border: 1px solid palette(mid); border-radius: 5px; padding: 2px 4px;
+    background: palette(base); }
+QAbstractSpinBox::up-button, QAbstractSpinBox::down-button { border: none; width: 22px; }
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow { image: url(icons:down.svg); width: 11px; height: 11px; }
+QAbstractSpinBox::up-arrow { image: url(icons:up.svg); width: 11px; height: 11px; }
+QLineEdit:focus, QComboBox:focus, QAbstractSpinBox:focus { border-color: palette(highlight); }
+QCheckBox::indicator, QListView::indicator, QMenu::indicator {
+    width: 12px; height: 12px; border: 1px solid palette(placeholder-text); border-radius: 3px; }
+QCheckBox::indicator:checked, QListView::indicator:checked, QMenu::indicator:checked {
+    image: url(icons:tick.svg); background: palette(highlight); border-color: palette(highlight); }
+QCheckBox::indicator:disabled, QMenu::indicator:disabled {
+    background: palette(midlight); border-color: palette(mid); }
+QMenu { background: palette(button); border: 1px solid palette(mid); padding: 4px; }
+QMenu::item { padding: 3px 18px 3px 8px; border-radius: 4px; }
+QMenu::item:selected { background: palette(alternate-base); }
+QMenu::indicator { left: 6px; }
+QMenu::separator { height: 1px; background: palette(mid); margin: 4px; }
 QLineEdit QToolButton { padding: 0; border: none; }
 QListView[look="flat"], QTreeView[look="flat"] { border: none; background: palette(window); outline: none; }
 QTreeView[look="flat"]::item:selected { background: palette(alternate-base); color: palette(text); }
@@ -107,4 +130,5 @@ def apply_theme() -> None:
     for role in (Role.Text, Role.WindowText, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, _FADED_INK)
     application.setPalette(palette)
+    QDir.setSearchPaths("icons", [str(Path(__file__).with_name("icons"))])
     application.setStyleSheet(STYLE_SHEET)

@@ -5,7 +5,7 @@ from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from .assist.commands import Assisting
 from .assistant import Assistant
@@ -20,10 +20,11 @@ from .evaluation.commands import Evaluating
 from .inspector.commands import add_inspector_dock
 from .inspector.state import Inspector
 from .jobs.worker import stop_jobs
-from .panels.bars import HintBar, Notice, ViewBar
+from .panels.bars import Notice, ViewBar
 from .panels.browser import Browser
 from .panels.curtain import Curtain
 from .panels.display_panel import DisplayPanel
+from .panels.hints import HintBar
 from .panels.joints import JointsPanel
 from .panels.keys import KeySheet
 from .panels.status import StatusBar
@@ -38,6 +39,10 @@ Area = Qt.DockWidgetArea
 DOCK_WIDTH = 250
 LEAST_CANVAS_HEIGHT = 150
 WINDOW_SIZE = QSize(1440, 900)
+
+
+def _dropped_path(event: QDropEvent) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()), None)
 
 
 class Window(QMainWindow):
@@ -74,10 +79,9 @@ class Window(QMainWindow):
         session.noticed.connect(self.notice.present)
         session.saver.recovered.connect(self.notice.dismiss)
         session.opened.connect(self._show_page)
-        changes = (session.changed, session.display.changed, session.pictures.changed)
-        self.assisting.suggesting.changed.connect(self.commands.refresh)
-        for signal in (*changes, self.assistant.engine.model_changed):
-            signal.connect(self.commands.refresh)
+        for source in (session, session.display, session.pictures, self.assisting.suggesting):
+            source.changed.connect(self.commands.refresh)
+        self.assistant.engine.model_changed.connect(self.commands.refresh)
         self.resize(self.screen().availableSize().boundedTo(WINDOW_SIZE))
         if self.size() != WINDOW_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
@@ -98,12 +102,12 @@ class Window(QMainWindow):
         return dock
 
     def search(self) -> None:
-        self._docks[0].show()
+        self._photos_dock.show()
         self.browser.search.setFocus()
         self.browser.search.selectAll()
 
     def choose_filter(self) -> None:
-        self._docks[0].show()
+        self._photos_dock.show()
         self.browser.filter.showPopup()
 
     def select_all(self) -> None:
@@ -122,17 +126,24 @@ class Window(QMainWindow):
     def show_keys(self) -> None:
         (self.findChild(KeySheet) or KeySheet(self, self.commands.menus)).show()
 
+    def show_about(self) -> None:
+        from importlib.metadata import metadata
+
+        package = metadata("pose-studio")
+        QMessageBox.about(self, "About", f"Pose Studio {package['Version']}\n\n{package['Summary']}.")
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if _dropped_path(event):
             event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the file manager delete it.
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.opening.open(
-            next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
-        )
+        if path := _dropped_path(event):
+            self.opening.open(path)
+        else:  # The other program may be gone by now.
+            self.session.report("The drop brought no file. Try again, or use the File menu.")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.curtain.busy:
@@ -168,7 +179,7 @@ class Window(QMainWindow):
         self.browser.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.joints = JointsPanel(self.session, self.commands)
         self.display_panel = DisplayPanel(self.session.display)
-        self.add_dock("Photos", self.browser, Area.LeftDockWidgetArea)
+        self._photos_dock = self.add_dock("Photos", self.browser, Area.LeftDockWidgetArea)
         joints = self.add_dock("Joints", self.joints, Area.RightDockWidgetArea)
         self.add_dock("Display", self.display_panel, Area.RightDockWidgetArea)
         self.inspector_panel = add_inspector_dock(self, joints)
@@ -179,7 +190,7 @@ class Window(QMainWindow):
         # The side docks run to the bottom, and a dock below lies between them.
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        self.resizeDocks(self._docks[:2], [DOCK_WIDTH] * 2, Qt.Orientation.Horizontal)
+        self.resizeDocks([self._photos_dock, joints], [DOCK_WIDTH] * 2, Qt.Orientation.Horizontal)
         self._dock_layout = cast(QByteArray, QSettings().value("docks", self.saveState()))
         self._shows_docks = False
 

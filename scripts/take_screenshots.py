@@ -15,6 +15,7 @@ def main(home: str) -> None:
     from PIL import Image
     from posestudio.app import prepare, start
     from posestudio.display import View
+    from posestudio.jobs.worker import is_busy
     from posestudio.theme import choose_theme
     from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
     from PySide6.QtTest import QTest
@@ -31,13 +32,11 @@ def main(home: str) -> None:
     session = window.session
 
     def wait() -> None:
-        jobs = (window.curtain, window.assistant.engine, session.pictures, window.browser.grid.thumbnails)
-        jobs += (window.inspector, window.evaluating.evaluator, window.assisting, window.synthesizing)
         loop = QEventLoop()  # QTest.qWait would hold the GIL, and starve the jobs.
         while True:
             QTimer.singleShot(200, loop.quit)
             loop.exec()
-            if not any(job.busy for job in jobs):
+            if not is_busy(window):
                 return
 
     def save(name: str) -> None:

@@ -3,12 +3,10 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QToolButton, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ..commands.command import Command
-from ..panels.widgets import configured, label, row
-from ..theme import icon
+from ..panels.widgets import close_button, configured, label, row
 from .boxing import Boxing
 from .following import Following
 from .order import Order
@@ -74,7 +72,7 @@ class Assisting:
                 dialog.exec()
             dialog.deleteLater()
         else:
-            session.said.emit("No listed photo has a suggestion. Shift+E makes them")
+            session.said.emit("No listed photo has a suggestion. Press Shift+E to get some")
 
 
 class SuggestingProgress(QWidget):
@@ -82,12 +80,7 @@ class SuggestingProgress(QWidget):
         super().__init__()
         self._suggesting = suggesting
         self.text, self._bar = label(), configured(QProgressBar(), textVisible=False, fixedWidth=100)
-        self.cancel = configured(
-            QToolButton(),
-            icon=icon("close"),
-            toolTip="Stop suggesting  (Shift+E)",
-            focusPolicy=Qt.FocusPolicy.NoFocus,
-        )
+        self.cancel = close_button("Stop suggesting  (Shift+E)")
         self.cancel.setStyleSheet("padding: 0")
         self.cancel.clicked.connect(suggesting.cancel)
         self.setLayout(row(None, self.text, self._bar, self.cancel))

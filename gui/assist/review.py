@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QPushButton
 from posecore.assist.drafts import is_confident
 from posecore.data.labels import LabelledPhoto, counted
 from posecore.data.pose import bounding_box
-from posecore.data.sides import view_order
 
 from ..canvas.figures import Stroke, paint_doubts, paint_pose
 from ..document import photo_edits
+from ..document.editor import as_shown
 from ..jobs.thumbnails import Thumbnail, Thumbnails
 from ..jobs.worker import stop_jobs
 from ..panels.widgets import column, configured, label, plain_tip, row
@@ -95,7 +95,7 @@ class Card(QAbstractButton):
         whole = QRectF(frame.center() - area.center() * scale, QSizeF(*thumbnail.size) * scale)
         placement = thumbnail.paint(painter, whole)
         for pose in poses:
-            shown = pose.take(view_order(pose.points, skeleton, self._session.display.observer))
+            shown = as_shown(pose, skeleton, self._session.display.observer)
             points = placement.to_widget(shown.points)
             paint_pose(painter, replace(shown, suggested=False), points, skeleton, STROKE)
             paint_doubts(painter, shown, points, STROKE)
@@ -114,12 +114,18 @@ class Review(QDialog):
             grid.addWidget(card, *divmod(index, COLUMNS))
             card.toggled.connect(self._count)
         self.place = label(look="heading")
-        hint = label("Click or Space ticks a photo. Double-click opens it.", "quiet")
+        hint = label("Tick the poses that are right. Double-click a photo to correct it.", "quiet")
+        tick_all = QPushButton("Tick all", autoDefault=False)
+        configured(
+            tick_all, shortcut="Ctrl+A", toolTip="Or none  (Ctrl+A)", focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        tick_all.clicked.connect(self._tick_all)
         self.accept_button = configured(QPushButton(), default=True, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.accept_button.clicked.connect(self._accept_ticked)
         close = configured(QPushButton("Close"), autoDefault=False, focusPolicy=Qt.FocusPolicy.NoFocus)
         close.clicked.connect(self.reject)
-        layout = column(grid, row(self.place, hint, None, close, self.accept_button, spacing=10), margin=10)
+        bar = row(self.place, hint, None, tick_all, close, self.accept_button, spacing=10)
+        layout = column(grid, bar, margin=10)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.resize(parent.size() - QSize(40, 40))
@@ -143,6 +149,12 @@ class Review(QDialog):
         self.cards[0].setFocus()
         self.place.setText(f"{first + 1:,} to {first + len(page):,} of {len(self._names):,}")
         self._count()
+
+    def _tick_all(self) -> None:
+        cards = [card for card in self.cards if card.name]
+        ticked = not all(card.isChecked() for card in cards)
+        for card in cards:
+            card.setChecked(ticked)
 
     def _count(self) -> None:
         ticked = sum(card.isChecked() for card in self.cards)

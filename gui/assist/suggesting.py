@@ -4,7 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 TICK_MS = 500
 """Suggestions reach the labels and the disk this often, not one by one."""
+IDLE_SECONDS = 10
 Found = list[Pose] | str
 """A photo's suggestions, or why it has none."""
 
@@ -56,11 +59,13 @@ class Suggesting(QObject):
         self._suggested = self._empty = self._unreadable = 0
         self._problem = ""
         self._is_paused = False
+        self._last_used = -inf
         self._run = object()
         self._worker = Worker(self)
         self._timer = QTimer(self, interval=TICK_MS)
         self._timer.timeout.connect(self._tick)
         session.opened.connect(self._forget)
+        session.moved.connect(self._note_use)
         session.saver.failed.connect(self.cancel)
         engine.model_changed.connect(self._go_on)
         engine.failed.connect(lambda: None if engine.model else self.cancel())
@@ -93,6 +98,7 @@ class Suggesting(QObject):
             self._tried = set()
             session.said.emit("No listed photo is waiting for a suggestion")
             return
+        self._last_used = -inf
         self._timer.start()
         self._engine.warm_up()
         self._go_on()
@@ -138,6 +144,14 @@ class Suggesting(QObject):
         editor = self._session.editor
         return self._is_paused or self._curtain.busy or bool(editor and editor.is_dragging)
 
+    @property
+    def _batch_size(self) -> int:
+        """A user at work keeps a core. Otherwise two photos a core, since a batch waits for its slowest."""
+        return max(cores() - 1, 1) if monotonic() - self._last_used < IDLE_SECONDS else 2 * cores()
+
+    def _note_use(self) -> None:
+        self._last_used = monotonic()
+
     def _go_on(self) -> None:
         document, estimator = self._session.document, self._engine.estimator
         if not (self._waiting and document and estimator) or self._worker.busy or self._must_wait:
@@ -145,8 +159,7 @@ class Suggesting(QObject):
         if all(document.skeleton.find(name) is None for name in estimator.model.skeleton.joints):
             self._fail(NO_SHARED_JOINTS)
             return
-        # One core is left to the window.
-        names = [self._waiting.popleft() for _ in range(min(max(cores() - 1, 1), len(self._waiting)))]
+        names = [self._waiting.popleft() for _ in range(min(self._batch_size, len(self._waiting)))]
         names = list(filter(self._is_wanted, names))
         each = partial(_suggest, estimator, document.skeleton, self._session.display.everyone)
         job = partial(parallel_map, each, map(document.store.path, names))
@@ -163,6 +176,7 @@ class Suggesting(QObject):
 
     def _tick(self) -> None:
         if self._must_wait:
+            self._note_use()
             return
         if self._session.document and self._session.document.skeleton != self._skeleton:
             self._forget()

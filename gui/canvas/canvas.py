@@ -5,6 +5,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from posecore.results import Estimate
+
 from ..assistant import Assistant
 from ..display import View
 from ..document.heat import Heat, heat_for
@@ -147,36 +149,32 @@ class Canvas(QWidget):
         return "not detected" if display.everyone else "the detector runs only when looking for everyone"
 
     def _message(self, view: View, heat: Heat | None) -> str:
-        session, estimate = self._session, self._assistant.estimate
-        if session.editor is None:
+        session, editor, estimate = self._session, self._session.editor, self._assistant.estimate
+        if editor is None:
             is_empty = not (session.document and session.document.store.names)
             return "This folder has no photos." if is_empty else "No photo matches the search and the filter."
         if session.is_missing:
-            return "This photo is missing. Its labels are kept.\nFile > Relink photo finds it a new place."
-        if session.pictures.error or view is View.PHOTO:
+            return (
+                "This photo is missing. Its labels are kept.\nFile > Relink photo gives them to another file."
+            )
+        if session.pictures.error or view is View.PHOTO or estimate is None:
             return session.pictures.error
-        if estimate and not estimate.poses and not session.editor.photo.poses:
+        if not estimate.poses and not editor.photo.poses:
             return "No person found"
-        editor = session.editor
-        if view is View.INSPECT and estimate and editor.joint is not None:
+        if view is View.INSPECT and editor.joint is not None:
             is_known = estimate.skeleton.find(editor.skeleton.joints[editor.joint]) is not None
             return "" if is_known else f"The model has no {editor.joint_title}"
-        if estimate and view is View.BASE and not estimate.has_base:
-            return "This model stands on no base"
-        if (
-            estimate
-            and estimate.has_base
-            and len(estimate.layers) == 1
-            and view in (View.LAYER_1, View.LAYER_2)
-        ):
-            return "A network alone has no layers. Its maps are under Base (7)"
-        if (
-            estimate
-            and self._assistant.live_model
-            and (view.layer or 0) + estimate.has_base >= len(estimate.layers)
-        ):
-            return f"{view} is not trained yet"
-        paper = self._assistant.engine.model and self._assistant.engine.model.paper
-        if estimate and paper and paper.layers > (view.layer or 0) >= len(estimate.layers):
-            return f"The chosen unary has no {view.lower()}"
-        return "The model has no such map" if estimate and view.layer is not None and heat is None else ""
+        return "" if view.layer is None or heat else self._why_no_map(view, view.layer, estimate)
+
+    def _why_no_map(self, view: View, layer: int, estimate: Estimate) -> str:
+        model = self._assistant.engine.model
+        if view is View.BASE and not estimate.has_base:
+            return "This model has no base"
+        if layer + estimate.has_base >= len(estimate.layers):
+            if self._assistant.live_model:
+                return f"{view} is not trained yet"
+            if estimate.has_base and len(estimate.layers) == 1:
+                return "A network alone has no layers. Its maps are under Base (7)"
+            if model and model.paper and layer < model.paper.layers:
+                return f"The chosen unary has no {view.lower()}"
+        return "The model has no such map"

@@ -112,8 +112,13 @@ def paint_tag(painter: QPainter, text: str, anchor: QPointF, bounds: QRectF, cen
         max(bounds.left() + 4, min(left, bounds.right() - box.width() - 4)),
         max(bounds.top() + 4, min(anchor.y(), bounds.bottom() - box.height() - 4)),
     )
+    paint_plate(painter, box)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def paint_plate(painter: QPainter, box: QRectF) -> None:
+    """The background of a caption. It leaves the pen white, for the text."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(TAG_BACKGROUND)
     painter.drawRoundedRect(box, 5, 5)
     painter.setPen(Qt.GlobalColor.white)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

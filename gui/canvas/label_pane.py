@@ -6,19 +6,21 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from posecore.data.pose import Pose, bounding_box
+from posecore.data.pose import Points, Pose, bounding_box
 from posecore.detect.boxes import box_of
 
-from ..document.editor import Editor, joint_title
+from ..display import View
+from ..document.editor import Editor, describe_sides, joint_title
 from ..session import Session
 from .figures import paint_box, paint_ring, paint_tag
 from .magnifier import paint_magnifier
 from .pane import Pane
-from .people import paint_people
+from .people import outside_handles, paint_people
 
 REACH = 11
 """How near the cursor must be to a joint, in the widget's pixels."""
 CLICK_SLACK = 3
+TAG_OFFSET = QPointF(14, 12)
 Button = Qt.MouseButton
 
 
@@ -31,6 +33,8 @@ class Press:
     whole_pose: bool
     draws_box: bool
     moved: bool = False
+    on_handle: bool = False
+    """The grabbed joint is outside the photo, and the drag brings it in."""
 
 
 class LabelPane(Pane):
@@ -86,6 +90,8 @@ class LabelPane(Pane):
         self._press = None
         if editor and press.draws_box:
             self._end_box(editor, press, event.position())
+        elif editor and press.moved and press.on_handle:
+            self._place(editor, event.position())
         elif editor and press.moved:
             editor.drop()
         elif editor:
@@ -99,6 +105,9 @@ class LabelPane(Pane):
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         super().drawForeground(painter, area)
         if editor := self._editor:
+            sides = describe_sides(editor.pose, editor.skeleton, editor.observer)
+            if sides and self._session.display.view is View.SKELETON:  # In a corner, off the feet.
+                paint_tag(painter, sides, self.bounds.bottomLeft(), self.bounds.adjusted(4, 0, 0, -4))
             paint_people(painter, editor, self.comparison, self.placement, self.bounds)
             if self._cursor is not None and editor.is_boxing:
                 self._paint_boxing(painter, self._cursor)
@@ -116,14 +125,17 @@ class LabelPane(Pane):
     def _click(self, editor: Editor, press: Press) -> None:
         is_right = press.button == Button.RightButton
         if editor.is_placing:  # Even on another joint: seen from the side, two shoulders coincide.
-            if self._is_on_photo(press.position):
-                editor.place(self.placement.to_photo(press.position), occluded=is_right)
+            self._place(editor, press.position, occluded=is_right)
         elif press.grabbed:
             editor.select(*press.grabbed)
-            if is_right:
+            if is_right and not editor.is_placing:
                 editor.toggle_occluded()
         else:
             editor.select(self._person_at(editor, press.position), None)
+
+    def _place(self, editor: Editor, position: QPointF, occluded: bool = False) -> None:
+        if self._is_on_photo(position):
+            editor.place(self.placement.to_photo(position), occluded)
 
     def _end_box(self, editor: Editor, press: Press, position: QPointF) -> None:
         if press.moved and editor.is_boxing:  # Or else Esc has cancelled it.
@@ -148,7 +160,11 @@ class LabelPane(Pane):
             editor.set_boxing(True)
         elif press.button == Button.LeftButton and (press.grabbed or press.whole_pose):
             person, joint = press.grabbed or (editor.person, None)
-            editor.grab(person, None if press.whole_pose else joint)
+            press.on_handle = not press.whole_pose and bool(editor.people[person].outside[joint])
+            if press.on_handle:
+                editor.select(person, joint)
+            else:
+                editor.grab(person, None if press.whole_pose else joint)
 
     def _drag(self, editor: Editor, press: Press, position: QPointF) -> None:
         assert self.look
@@ -157,15 +173,21 @@ class LabelPane(Pane):
 
     def _joint_at(self, editor: Editor, position: QPointF) -> tuple[int, int] | None:
         """The nearest joint within reach. Of two in one place, the selected one."""
-        people = editor.people
-        if not people:
+        if not editor.photo.poses:
             return None
-        offsets = self.placement.to_widget([pose.points for pose in people]) - position.toTuple()
+        offsets = self._grips(editor) - position.toTuple()
         distances = np.nan_to_num(np.hypot(offsets[..., 0], offsets[..., 1]), nan=np.inf)
         if editor.has_person and editor.joint is not None:
             distances[editor.person, editor.joint] -= 2
         person, joint = np.unravel_index(distances.argmin(), distances.shape)
         return (int(person), int(joint)) if distances[person, joint] <= REACH else None
+
+    def _grips(self, editor: Editor) -> Points:
+        """Where in the widget each person's joints can be grabbed."""
+        points = self.placement.to_widget([pose.points for pose in editor.people])
+        for joint, handle in outside_handles(editor, self.placement, self.bounds).items():
+            points[editor.person, joint] = handle.p2().toTuple()
+        return points
 
     def _is_on_photo(self, position: QPointF) -> bool:
         return self.look is not None and self.placement.rect(self.look.picture.size).contains(position)
@@ -181,25 +203,20 @@ class LabelPane(Pane):
         self.repaint_soon()
 
     def _paint_at_cursor(self, painter: QPainter, editor: Editor, cursor: QPointF) -> None:
-        assert self.look
-        joint = editor.joint
-        if editor.is_dragging and joint is not None:
-            cursor = QPointF(*self.placement.to_widget(editor.shown.points[joint]))
-        elif not (editor.is_placing and self._is_on_photo(cursor)):
-            hovered = None if self._press else self._joint_at(editor, cursor)
-            if hovered:
-                centre = QPointF(*self.placement.to_widget(editor.people[hovered[0]].points[hovered[1]]))
-                paint_ring(painter, centre, 8.5)
-                paint_tag(
-                    painter,
-                    joint_title(editor.skeleton.joints[hovered[1]]),
-                    centre + QPointF(14, 12),
-                    self.bounds,
-                )
-            return
-        if self._session.display.magnifier:
-            paint_magnifier(painter, self.look, self.placement, cursor, self.bounds)
-        if joint is not None:
-            paint_tag(
-                painter, joint_title(editor.skeleton.joints[joint]), cursor + QPointF(14, 12), self.bounds
-            )
+        if editor.is_dragging and editor.joint is not None:
+            dragged = self.placement.to_widget(editor.shown.points[editor.joint])
+            self._paint_aim(painter, editor.joint_title, QPointF(*dragged))
+        elif editor.is_placing and self._is_on_photo(cursor):
+            self._paint_aim(painter, editor.joint_title, cursor)
+        elif not self._press and (hovered := self._joint_at(editor, cursor)):
+            person, joint = hovered
+            centre, title = QPointF(*self._grips(editor)[hovered]), joint_title(editor.skeleton.joints[joint])
+            if editor.people[person].outside[joint]:
+                title += ": marked as outside. Drag it if it is in the photo"
+            paint_ring(painter, centre, 8.5)
+            paint_tag(painter, title, centre + TAG_OFFSET, self.bounds)
+
+    def _paint_aim(self, painter: QPainter, title: str, point: QPointF) -> None:
+        if self.look and self._session.display.magnifier:
+            paint_magnifier(painter, self.look, self.placement, point, self.bounds)
+        paint_tag(painter, title, point + TAG_OFFSET, self.bounds)

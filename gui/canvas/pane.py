@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from ..document.heat import Heat
 from .backdrop import Backdrop, Look, Placement, to_image
-from .figures import TAG_BACKGROUND, paint_box, paint_tag
+from .figures import paint_box, paint_plate, paint_tag
 
 if TYPE_CHECKING:
     from posecore.detect.detector import Detection
@@ -19,6 +19,7 @@ MAX_SCALE = 40
 SMALLEST_PHOTO = 48
 """Zooming out stops when the photo is this many pixels long."""
 ZOOM_PER_NOTCH = 1.25
+RAMP_WIDTH, GAP = 70, 6
 ROOT, PART = "#ff5ac8", "#5cf0a0"
 
 
@@ -95,18 +96,16 @@ class Pane(pyqtgraph.GraphicsView):
             paint_box(painter, self.placement.box_to_widget(part), 1.3, PART)
 
     def _paint_colour_bar(self, painter: QPainter, heat: Heat) -> None:
-        line = painter.fontMetrics().height()
-        plate = QRectF(8, self.bounds.bottom() - line - 28, min(190, self.bounds.width() - 16), line + 20)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(TAG_BACKGROUND)
-        painter.drawRoundedRect(plate, 5, 5)
-        inner = plate.adjusted(8, 8, -8, -2)
-        painter.drawImage(
-            QRectF(inner.left(), inner.top(), inner.width(), 8), to_image(heat.ramp[None, :, :3])
-        )
-        painter.setPen(Qt.GlobalColor.white)
-        align = Qt.AlignmentFlag
-        for text, side in zip(
-            heat.legend, (align.AlignLeft, align.AlignHCenter, align.AlignRight), strict=True
-        ):
-            painter.drawText(inner, side | align.AlignBottom, text)
+        """One line, so that it covers little. A narrow pane leaves out the title."""
+        low, title, high = heat.legend
+        metrics, room = painter.fontMetrics(), self.bounds.width() - 16
+        fixed = metrics.horizontalAdvance(high) + RAMP_WIDTH + 4 * GAP
+        before = f"{title}   {low}" if metrics.horizontalAdvance(f"{title}   {low}") + fixed <= room else low
+        width, height = metrics.horizontalAdvance(before), metrics.height() + 6
+        plate = QRectF(8, self.bounds.bottom() - height - 8, width + fixed, height)
+        paint_plate(painter, plate)
+        inner, align = plate.adjusted(GAP, 0, -GAP, 0), Qt.AlignmentFlag
+        painter.drawText(inner, align.AlignLeft | align.AlignVCenter, before)
+        painter.drawText(inner, align.AlignRight | align.AlignVCenter, high)
+        ramp = QRectF(inner.left() + width + GAP, plate.center().y() - 4, RAMP_WIDTH, 8)
+        painter.drawImage(ramp, to_image(heat.ramp[None, :, :3]))

@@ -36,10 +36,10 @@ class Editing:
         return self._session.editor
 
     def undo(self) -> None:
-        self._travel("Undid", self._document.done[-1], self._document.undo)
+        self._step_through_history("Undid", self._document.done[-1], self._document.undo)
 
     def redo(self) -> None:
-        self._travel("Redid", self._document.undone[-1], self._document.redo)
+        self._step_through_history("Redid", self._document.undone[-1], self._document.redo)
 
     def save(self) -> None:
         """Edits save themselves, so this only has work to do after a failure."""
@@ -101,7 +101,8 @@ class Editing:
     def copy_previous(self) -> None:
         """Suggest the people of the nearest labelled photo before this one."""
         session, editor = self._session, self._editor
-        earlier = (self._document.get(name) for name in session.names[: session.row][: -MANY_PHOTOS - 1 : -1])
+        names = reversed(session.names[max(session.row - MANY_PHOTOS, 0) : session.row])
+        earlier = (self._document.get(name) for name in names if name not in self._document.store.missing)
         source = next(
             (photo for photo in earlier if any(pose.labelled.any() for pose in photo.accepted)), None
         )
@@ -159,7 +160,7 @@ class Editing:
         if skeleton != document.skeleton:
             self._curtain.run("Change skeleton", plan, apply, cancellable=False)
 
-    def _travel(self, verb: str, step: Step, move: Callable[[], Step]) -> None:
+    def _step_through_history(self, verb: str, step: Step, move: Callable[[], Step]) -> None:
         session = self._session
 
         def finish(_: Step) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import starmap
 from typing import TYPE_CHECKING
 
-from posecore.data.labels import SPLITS, Status
+from posecore.data.labels import SPLITS
 from posecore.data.sides import Facing, can_face
 from posecore.data.skeleton import BUILT_IN, load_skeleton
 from posecore.settings import UNARY_TITLES
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from ..window import Window
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
-THUMBNAIL_COMMANDS = ("accept", "nobody", "skip", "clear", *(f"tag_{split}" for split in (*SPLITS, None)))
+TAG_COMMANDS = [f"tag_{split}" for split in (*SPLITS, None)]
+THUMBNAIL_COMMANDS = ["accept", "discard_suggestions", "nobody", "skip", "clear", *TAG_COMMANDS]
 SKELETON_TITLES = {"fashionpose": "FashionPose", "lsp": "LSP", "coco": "COCO"}
 
 
@@ -168,7 +169,7 @@ def _pose(window: "Window") -> Menu:
     items = [
         with_photo("previous_joint", "Previous joint", on_editor(Editor.step_joint, -1), ("W",)),
         with_photo("next_joint", "Next joint", on_editor(Editor.step_joint, 1), ("S",)),
-        with_photo("occluded", "Joint occluded or visible", edit(Editor.toggle_occluded), ("Q",)),
+        with_photo("occluded", "Joint hidden (occluded) or visible", edit(Editor.toggle_occluded), ("Q",)),
         with_photo("outside", "Joint outside the photo", edit(Editor.toggle_outside), ("O",)),
         with_person(
             "delete", "Remove joint or suggestion", edit(Editor.delete), ("Del", "Backspace"), short="Discard"
@@ -222,20 +223,20 @@ def _photo(window: "Window") -> Menu:
             checked=lambda: session.editor and session.editor.photo.split == split,
         )
 
-    def can_accept() -> object:
+    def has_suggestions() -> object:
+        """A selection counts as having some, since finding out could take long."""
         editor = session.editor
-        return editor and (
-            editor.photo.status is Status.SUGGESTED
-            or editor.pose.suggested
-            or editor.has_drafts
-            or session.selection
-        )
+        return editor and (session.selection or any(pose.suggested for pose in editor.photo.poses))
 
     items = [
         with_photo("previous", "Previous photo", partial(session.step, -1), ("A", "PgUp"), "chevron-left"),
         with_photo("next", "Next photo", partial(session.step, 1), ("D", "PgDown"), "chevron-right"),
         with_photo(
-            "next_suggestion", "Next suggestion", window.assisting.next_suggestion, ("Space",), short="Next"
+            "next_suggestion",
+            "Next photo to label",
+            window.assisting.next_suggestion,
+            ("Space",),
+            short="Next",
         ),
         _switch(window, "most_doubtful_first", "Most doubtful suggestion first"),
         None,
@@ -244,8 +245,15 @@ def _photo(window: "Window") -> Menu:
             "Accept suggestions",
             editing.accept,
             ("Return", "Enter"),
-            enabled=can_accept,
+            enabled=lambda: has_suggestions() or (session.editor and session.editor.has_drafts),
             short="Accept",
+        ),
+        Command(
+            "discard_suggestions",
+            "Discard suggestions",
+            partial(editing.change_photos, "Discard suggestions", photo_edits.discard_suggestions),
+            enabled=has_suggestions,
+            short="Discard",
         ),
         with_photo(
             "nobody",
@@ -265,7 +273,7 @@ def _photo(window: "Window") -> Menu:
         ),
         with_photo(
             "clear",
-            "Remove all labels",
+            "Clear the photo's labels",
             partial(editing.change_photos, "Remove labels", photo_edits.clear_labels),
         ),
         None,
@@ -295,7 +303,7 @@ def _view(window: "Window") -> Menu:
     items = [
         *(view(number, shown) for number, shown in enumerate(View, 1)),
         inspector_menu(window.inspector),
-        _switch(window, "detection", "The detector's root and parts", "Shift+D"),
+        _switch(window, "detection", "The detector's boxes", "Shift+D"),
         None,
         with_picture("fit", "Fit to window", canvas.fit, ("Ctrl+F",), "fit-to-screen-outline"),
         with_picture("zoom_in", "Zoom in", partial(canvas.zoom, 1.5), ("+", "=", "Ctrl++")),
@@ -303,7 +311,11 @@ def _view(window: "Window") -> Menu:
         _switch(window, "magnifier", "Magnifier while placing a joint", "M"),
         None,
         Command(
-            "brighten", "Lift the shadows", display.toggle_shadows, ("G",), checked=lambda: display.is_toned
+            "brighten",
+            "Brighten the shadows",
+            display.toggle_shadows,
+            ("G",),
+            checked=lambda: display.is_toned,
         ),
         None,
         Menu("Panels", []),
@@ -316,7 +328,7 @@ def _assist(window: "Window") -> Menu:
     session = window.session
     items = [
         Command("estimate", "Estimate", window.assistant.ask, ("E",), enabled=lambda: session.editor),
-        _switch(window, "suggest_on_arrival", "Estimate each unlabelled photo"),
+        _switch(window, "suggest_on_arrival", "Estimate each photo as I reach it"),
         _switch(window, "everyone", "Look for everyone in a photo"),
         None,
         *window.assisting.commands(),
@@ -352,9 +364,6 @@ def _model(window: "Window") -> Menu:
 
     choices = [*starmap(unary, UNARY_TITLES.items()), None, *starmap(structure, STRUCTURE_TITLES.items())]
     items = [
-        window.evaluating.command(),
-        window.synthesizing.command(),
-        None,
         *window.training.commands(),
         Command(
             "bundled_model",
@@ -364,12 +373,19 @@ def _model(window: "Window") -> Menu:
         ),
         Command("open_model", "Open a model…", window.opening.choose_model, ("Ctrl+M",)),
         Menu("With a model of the paper preset", choices),
+        None,
+        window.evaluating.command(),
+        window.synthesizing.command(),
     ]
     return Menu("&Model", items)
 
 
 def _help(window: "Window") -> Menu:
-    return Menu("&Help", [Command("keys", "Keys", window.show_keys, ("F1", "?"), "keyboard-outline")])
+    items = [
+        Command("keys", "Keyboard and mouse", window.show_keys, ("F1", "?"), "keyboard-outline"),
+        Command("about", "About Pose Studio", window.show_about),
+    ]
+    return Menu("&Help", items)
 
 
 def _switch(window: "Window", name: str, text: str, key: str = "") -> Command:

@@ -74,8 +74,8 @@ class Opening:
             self.open(*place)
 
     def rescan(self) -> None:
-        if self._source and self._session.editor:
-            self.open(self._source, self._session.editor.name)
+        if self._source:
+            self.open(self._source, self._session.editor.name if self._session.editor else None)
 
     def close(self) -> None:
         if not self._curtain.busy and self.release():

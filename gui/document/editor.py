@@ -230,7 +230,7 @@ class Editor:
         """In a click-through this is about the joint just placed."""
         joint = self._labelled_joint()
         if joint is None:
-            self._say("Select a placed joint first, or right-click to place one as occluded")
+            self._say("Select a placed joint first, or right-click to place a hidden one")
             return
         occluded = not self.shown.occluded[joint]
         title = f"Mark {self._title(joint)} {'occluded' if occluded else 'visible'}"
@@ -261,6 +261,8 @@ class Editor:
     def delete_person(self) -> None:
         if self.has_person:
             title = "Discard suggestion" if self.pose.suggested else "Remove person"
+            if not self.pose.suggested:
+                self._say(f"Removed person {self.person + 1}. Ctrl+Z brings them back")
             poses = [pose for index, pose in enumerate(self.photo.poses) if index != self.person]
             self.replace_photo(title, edits.with_poses(self.photo, poses))
 
@@ -323,7 +325,9 @@ class Editor:
         self.joint = None if self.joint is None else int(renamed[self.joint])
         self._last_placed = None if self._last_placed is None else int(renamed[self._last_placed])
         if (renamed != np.arange(len(renamed))).any():
-            self._say("Left and right were exchanged, so that left is the viewer's left")
+            self._say(
+                "Left and right have crossed, so they swapped colours: left is always the viewer's left"
+            )
 
     def _store(self, title: str, pose: Pose, merge: Hashable = None) -> Pose:
         """Return the pose as it is stored."""
@@ -358,6 +362,11 @@ class Editor:
 
 def joint_title(name: str) -> str:
     return name.replace("_", " ")
+
+
+def as_shown(pose: Pose, skeleton: Skeleton, observer: bool) -> Pose:
+    """A stored pose with its joints numbered as the view shows them."""
+    return pose.take(sides.view_order(pose.points, skeleton, observer))
 
 
 def describe_sides(pose: Pose, skeleton: Skeleton, observer: bool) -> str:

@@ -7,8 +7,12 @@ from posecore.data.labels import LabelledPhoto
 
 
 def accept_suggestions(photo: LabelledPhoto) -> LabelledPhoto:
-    has_any = len(photo.accepted) < len(photo.poses)
+    has_any = any(pose.suggested for pose in photo.poses)
     return replace(photo, poses=[edits.accept(pose) for pose in photo.poses]) if has_any else photo
+
+
+def discard_suggestions(photo: LabelledPhoto) -> LabelledPhoto:
+    return replace(photo, poses=photo.accepted)
 
 
 def tag(split: str | None, photo: LabelledPhoto) -> LabelledPhoto:

@@ -1,6 +1,6 @@
 """The Joints dock: the people on the photo, the selected one's joints, and their sides."""
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -24,6 +24,13 @@ from ..session import Session
 from .diagram import BodyDiagram
 from .widgets import button, column, configured, row
 
+JOINTS_TIP = """A percentage is the model's confidence, and ? marks a doubtful joint.
+placed: you put it there
+accepted: the model put it there
+imported: it came from a file
+occluded: it is hidden behind something
+outside: it is beyond the photo's edge"""
+
 
 class JointsPanel(QWidget):
     def __init__(self, session: Session, actions: Actions) -> None:
@@ -39,13 +46,14 @@ class JointsPanel(QWidget):
         )
         self.joints.setProperty("look", "flat")
         self.joints.setAccessibleName("Joints")
+        self.joints.setToolTip(JOINTS_TIP)
         self.joints.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.joints.header().setStretchLastSection(False)
         self.joints.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.joints.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.joints.itemPressed.connect(self._select_joint)
         self._observer = configured(QCheckBox(actions["observer"].text()), focusPolicy=Qt.FocusPolicy.NoFocus)
-        self._observer.setToolTip("Observer-centric. Unticked, left is the person's own left.  (V)")
+        self._observer.setToolTip("Unticked, left is the person's own left  (V)")
         self._observer.clicked.connect(actions["observer"].trigger)
 
         people = row(
@@ -69,6 +77,10 @@ class JointsPanel(QWidget):
         session.changed.connect(self._refresh)
         session.display.changed.connect(self._refresh)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._skeleton:
+            self._refresh()  # The list's items hold their own colours.
+
     def _select_person(self, person: int) -> None:
         if (editor := self._session.editor) and person < len(editor.photo.poses):
             editor.select(person, None)
@@ -90,13 +102,8 @@ class JointsPanel(QWidget):
         poses = editor.photo.poses
         titles = [f"{'Suggestion' if pose.suggested else 'Person'} {n}" for n, pose in enumerate(poses, 1)]
         if not editor.has_person:
-            titles.append(
-                "New person"
-                if editor.is_placing
-                else "Nobody here"
-                if editor.photo.nobody
-                else "No person yet"
-            )
+            empty = "Nobody here" if editor.photo.nobody else "No person yet"
+            titles.append("New person" if editor.is_placing else empty)
         self.people.clear()
         self.people.addItems(titles)
         self.people.setCurrentIndex(editor.person)
@@ -129,7 +136,8 @@ def joint_state(pose: Pose, joint: int) -> str:
     if not pose.labelled[joint]:
         return "outside" if pose.outside[joint] else ""
     if pose.confidences is not None and untouched(pose)[joint]:
-        return f"{'? ' if doubtful(pose)[joint] else ''}{pose.confidences[joint]:.0%}"
+        percent = int(100 * pose.confidences[joint])  # Rounded down, or 80% could be doubtful or not.
+        return f"{'? ' if doubtful(pose)[joint] else ''}{percent}%"
     if pose.suggested:
         return "suggested"
     return "occluded" if pose.occluded[joint] else Origin(pose.origins[joint]).name.lower()

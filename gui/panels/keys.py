@@ -9,7 +9,7 @@ from .widgets import column, label, row
 
 GESTURES = (
     ("Click", "Place the next joint"),
-    ("Right-click", "Place or mark as occluded"),
+    ("Right-click", "Place or mark a hidden joint"),
     ("Drag", "Move a joint, or pan"),
     ("Shift+drag", "Move the whole pose"),
     ("Ctrl+drag", "Draw a box around a person"),
@@ -36,7 +36,7 @@ def key_table(menus: Sequence[Menu]) -> dict[str, Sequence[tuple[str, str]]]:
 class KeySheet(QDialog):
     def __init__(self, parent: QWidget, menus: Sequence[Menu]) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Keys")
+        self.setWindowTitle("Keyboard and mouse")
         table, columns = key_table(menus), []
         for titles in COLUMNS:
             form = QFormLayout(horizontalSpacing=14, verticalSpacing=4)

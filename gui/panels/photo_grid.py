@@ -21,16 +21,16 @@ from PySide6.QtWidgets import (
 )
 
 from posecore.data.labels import LabelledPhoto, Status
-from posecore.data.sides import view_order
 
 from ..canvas.figures import Stroke, paint_pose, paint_tag
+from ..document.editor import as_shown
 from ..jobs.thumbnails import Thumbnails
 from ..session import Session
 from ..theme import ACCENT, icon
 from .widgets import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
-CELL = 104
+CELL = 96
 """The least width of a thumbnail's cell. Cells stretch to fill the row."""
 THUMBNAIL_SIDE = 160
 THIN = Stroke(1.4, 0)
@@ -175,7 +175,7 @@ class _Cell(QStyledItemDelegate):
         placement, skeleton = thumbnail.paint(painter, frame), self._session.document.skeleton
         painter.setOpacity(1)
         for pose in photo.poses:
-            shown = pose.take(view_order(pose.points, skeleton, self._session.display.observer))
+            shown = as_shown(pose, skeleton, self._session.display.observer)
             paint_pose(painter, shown, placement.to_widget(shown.points), skeleton, THIN)
 
     def _paint_state(self, painter: QPainter, photo: LabelledPhoto, frame: QRectF) -> None:

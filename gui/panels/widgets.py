@@ -5,8 +5,8 @@ from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
 from ..theme import icon
 
@@ -25,6 +25,20 @@ def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("look", look)
     return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that takes the room that is left, and ends in an ellipsis if that is too little."""
+
+    def __init__(self, look: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("look", look)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 def plain_tip(text: str) -> str:
@@ -48,8 +62,8 @@ def text_button(text: str, clicked: Callable[[], object], look: str = "framed") 
     return widget
 
 
-def close_button() -> QToolButton:
-    return configured(QToolButton(), icon=icon("close"), toolTip="Hide this panel")
+def close_button(tip: str = "Hide this panel") -> QToolButton:
+    return configured(QToolButton(), icon=icon("close"), toolTip=tip, focusPolicy=Qt.FocusPolicy.TabFocus)
 
 
 def slider(name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:

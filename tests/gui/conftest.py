@@ -174,6 +174,14 @@ def as_seen(truth, demo):
 
 
 @pytest.fixture
+def estimated(user, folder):
+    """A user with a suggestion on the first photo. The search for other people would only take time."""
+    user.run("everyone")
+    user.open(folder / "a1.jpg")
+    return user
+
+
+@pytest.fixture
 def labelled(user, folder, as_seen):
     """A user who has just clicked through the first photo."""
     user.open(folder)

@@ -24,12 +24,6 @@ def quick_ticks(monkeypatch):
 
 
 @pytest.fixture
-def estimated(user, folder):
-    user.open(folder / "a1.jpg")
-    return user
-
-
-@pytest.fixture
 def stored(user, folder, demo):
     """Suggestions that an earlier window left, the third the most doubtful and the first two confident."""
     names, confidences = ("a1.jpg", "a2.jpg", "a10.jpg", "b.jpg"), (0.95, 0.9, 0.1, 0.7)
@@ -108,25 +102,28 @@ def test_suggest_for_all_keeps_labels_and_reports_what_it_could_not_do(labelled,
     assert labelled.session.document.store.summary("b.jpg").status is Status.SUGGESTED
 
 
-def test_a_stopped_run_goes_on_in_the_next_window(new_user, folder, qtbot):
-    for number in range(16):
+def test_a_stopped_run_goes_on_in_the_next_window(new_user, folder, monkeypatch):
+    monkeypatch.setattr(suggesting, "cores", lambda: 1)
+    for number in range(4):
         shutil.copyfile(folder / "b.jpg", folder / f"c{number}.jpg")
     user = new_user()
+    user.run("everyone")
     user.open(folder)
-    user.window.commands["suggest_all"].trigger()
-    qtbot.waitUntil(lambda: user.session.document.counts[Status.SUGGESTED] > 0, timeout=300_000)
-    user.click_widget(user.window.assisting.progress.cancel)
+    at_first_suggestion = Qt.ConnectionType.SingleShotConnection
+    user.session.edited.connect(user.window.assisting.progress.cancel.click, at_first_suggestion)
+    user.press("Shift+E")
     kept = user.session.document.counts[Status.SUGGESTED]
     user.window.close()
-    assert 0 < kept < 20
+    assert 0 < kept < 8
     user = new_user()
     user.open(folder)
     user.press("Shift+E")
-    assert user.window.assisting.suggesting.total == 20 - kept
+    assert user.window.assisting.suggesting.total == 8 - kept
     assert set(statuses(user).values()) == {Status.SUGGESTED}
 
 
-def test_a_label_made_while_its_photo_was_being_estimated_stands(user, folder, as_seen, qtbot):
+def test_a_label_made_while_its_photo_was_being_estimated_stands(user, folder, as_seen):
+    user.run("everyone")
     user.open(folder)
     user.window.assistant.engine.warm_up()
     user.wait()
@@ -138,6 +135,7 @@ def test_a_label_made_while_its_photo_was_being_estimated_stands(user, folder, a
 
 def test_only_replacing_changes_a_suggestion(stored):
     before = stored.session.document.get("b.jpg").poses[0].points
+    stored.run("everyone")
     stored.press("Return", "Shift+E")
     assert_array_equal(stored.session.document.get("b.jpg").poses[0].points, before)
     stored.run("suggest_again")
@@ -181,3 +179,15 @@ def test_the_grid_accepts_what_is_ticked_as_one_step(stored, qtbot):
     assert [name for name, status in statuses(stored).items() if status is Status.DONE] == ["a1.jpg", "b.jpg"]
     stored.run("undo")
     assert set(statuses(stored).values()) == {Status.SUGGESTED}
+
+
+def test_the_grid_ticks_a_whole_page(stored, qtbot):
+    def review(dialog):
+        qtbot.waitUntil(lambda: dialog.cards[3].was_seen and not dialog.thumbnails.busy)
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+        qtbot.waitUntil(lambda: dialog.accept_button.text() == "Accept 4 photos")
+        dialog.accept_button.click()
+
+    stored.answer(review)
+    stored.press("Shift+Space")
+    assert set(statuses(stored).values()) == {Status.DONE}

@@ -37,14 +37,25 @@ def test_photos_are_in_natural_order_with_subfolders(user, folder):
 
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
-def test_a_dropped_folder_opens(user, folder):
+@pytest.mark.parametrize("source_is_gone", [False, True])
+def test_a_dropped_folder_opens_or_the_window_says_why_not(user, folder, source_is_gone):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(folder)])
     rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(user.window.windowHandle(), QDragEnterEvent(QPoint(600, 300), *rest))
+    if source_is_gone:
+        data.clear()
     QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(600, 300), *rest))
     user.wait()
-    assert len(user.session.names) == 4
+    assert "no file" in user.notice if source_is_gone else len(user.session.names) == 4
+
+
+def test_photos_are_found_in_a_folder_that_had_none(user, folder, tmp_path):
+    (tmp_path / "empty").mkdir()
+    user.open(tmp_path / "empty")
+    (folder / "b.jpg").rename(tmp_path / "empty" / "b.jpg")
+    user.press("F5")
+    assert user.session.names == ["b.jpg"]
 
 
 def test_typing_a_search_triggers_no_command(user, folder):

@@ -107,6 +107,14 @@ def test_the_others_wait_for_a_drag_and_leave_it_as_it_was(user, scene):
     assert_array_equal(user.editor.shown.points, dragged)
 
 
+def test_after_correcting_one_person_the_other_suggestion_can_be_discarded(crowd):
+    nose = crowd.editor.shown.points[0]
+    crowd.drag(nose, nose + 20)
+    assert crowd.hint == "1 more suggestion"
+    crowd.click_widget(crowd.window.hint_bar.buttons["discard_suggestions"])
+    assert [pose.suggested for pose in crowd.editor.photo.poses] == [False] and crowd.hint == "Correcting"
+
+
 def test_nobody_comes_after_an_undo(user, scene):
     estimate_until_first_skeleton(user, scene, user.window.editing.undo)
     assert not user.editor.photo.poses

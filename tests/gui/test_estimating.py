@@ -20,18 +20,13 @@ from posecore.data.pose import Origin, upper_body
 from posecore.model_file import load_model, save_model
 
 
-@pytest.fixture
-def estimated(user, folder):
+def test_opening_a_photo_shows_its_skeleton_and_leaves_no_file(user, folder, truth, demo):
     user.open(folder / "a1.jpg")
-    return user
-
-
-def test_opening_a_photo_shows_its_skeleton_and_leaves_no_file(estimated, folder, truth, demo):
-    (pose,) = estimated.editor.photo.poses
-    assert pose.suggested and estimated.hint.startswith("Suggestion")
+    (pose,) = user.editor.photo.poses
+    assert pose.suggested and user.hint.startswith("Suggestion")
     assert np.median(np.hypot(*(pose.points - truth).T)) < 0.2 * upper_body(truth, demo.skeleton)
-    estimated.press("5", "D", "4", "Del", "Ctrl+Z", "Ctrl+S")
-    estimated.window.close()
+    user.press("5", "D", "4", "Del", "Ctrl+Z", "Ctrl+S")
+    user.window.close()
     assert len(list(folder.iterdir())) == 4
 
 
@@ -61,14 +56,14 @@ def test_space_starts_with_the_open_photo_and_does_not_bring_back_what_was_disca
 
 def test_with_nothing_left_to_label_the_hint_says_what_comes_next(estimated):
     estimated.press("D", "K", "D", "K", "D", "K", "A", "A", "A", "Return")
-    assert estimated.hint == "All done" and "T trains" in estimated.window.hint_bar.hint.text()
+    assert estimated.hint == "All done" and "T to train" in estimated.window.hint_bar.hint.text()
 
 
 def test_the_hint_counts_the_doubtful_joints(estimated):
     confidences = np.array([0.3, 0.5, *[0.99] * 11])
     pose = replace(estimated.editor.pose, confidences=confidences)
     estimated.editor.replace_photo(None, replace(estimated.editor.photo, poses=[pose]))
-    assert estimated.hint == "Suggestion, 2 doubtful joints"
+    assert estimated.window.hint_bar.hint.text() == "Check 2 ringed joints, then press Enter"
 
 
 def test_dragging_a_suggestion_records_who_placed_what(estimated):

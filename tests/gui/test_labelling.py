@@ -1,5 +1,6 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from posestudio.canvas.people import outside_handles
 from posestudio.document.editor import describe_sides
 from PySide6.QtCore import QPointF
 
@@ -98,7 +99,7 @@ def test_joints_keep_their_names_through_a_crossed_click_through(user, folder, t
     assert_allclose(user.editor.shown.points[:6], truth[:6], atol=A_CLICK)
     user.click_through(truth[6:])
     assert_allclose(stored(user).poses[0].points, truth, atol=A_CLICK)
-    assert "exchanged" in user.window.status.currentMessage()
+    assert "swapped colours" in user.window.status.currentMessage()
 
 
 def test_occluded_and_outside(user, folder, as_seen):
@@ -270,3 +271,19 @@ def test_a_skeleton_from_a_file(user, folder, tmp_path):
     assert user.hint == "Click the <b>collar"
     user.click_through([(100, 100), (100, 300)])
     assert stored(user).status is Status.DONE
+
+
+def test_a_joint_that_is_outside_can_be_dragged_back_in(labelled, as_seen):
+    labelled.click(as_seen[LEFT_WRIST])
+    labelled.press("O")
+    pane = labelled.window.canvas.label_pane
+    handles = outside_handles(labelled.editor, pane.placement, pane.bounds)
+    assert list(handles) == [LEFT_WRIST]
+    labelled.drag(pane.placement.to_photo(handles[LEFT_WRIST].p2()), (40, 300))
+    assert_allclose(labelled.editor.shown.points[LEFT_WRIST], (40, 300), atol=A_CLICK)
+    assert stored(labelled).status is Status.DONE and not stored(labelled).poses[0].outside.any()
+
+
+def test_removing_a_labelled_person_says_how_to_get_them_back(labelled):
+    labelled.press("Del")
+    assert not stored(labelled).poses and "Ctrl+Z" in labelled.window.status.currentMessage()
