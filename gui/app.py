@@ -1,7 +1,6 @@
 """`posestudio [PHOTO | FOLDER | LABELS]`. Imports wait until they are needed, so that it starts quickly."""
 
 import argparse
-import gc
 import os
 import signal
 import sys
@@ -67,7 +66,7 @@ def prepare(application: "QApplication") -> None:
 
 def start(path: Path | None = None, model: Path | None = None) -> "Window":
     """Show the window, and only then load the engine."""
-    from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtCore import QTimer
 
     from .memory import return_freed_photos
     from .window import Window
@@ -75,8 +74,6 @@ def start(path: Path | None = None, model: Path | None = None) -> "Window":
     return_freed_photos()
     window = Window()
     window.models.prefer(model)
-    # A full collection over numba's objects would stall the window for a tenth of a second.
-    window.assistant.engine.model_changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
     window.show()
     if path:
         window.opening.open(path)

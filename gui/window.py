@@ -41,6 +41,11 @@ LEAST_CANVAS_HEIGHT = 150
 WINDOW_SIZE = QSize(1440, 900)
 
 
+def _title(folder: Path) -> str:
+    title = f"{folder.parent.name}/images" if folder.name == "images" else folder.name
+    return title.replace("[*]", "")  # Qt takes this for a placeholder.
+
+
 def _dropped_path(event: QDropEvent) -> Path | None:
     return next((Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()), None)
 
@@ -222,4 +227,4 @@ class Window(QMainWindow):
         if is_open:
             self.restoreState(self._dock_layout)
             self.canvas.setFocus()
-        self.setWindowTitle("/".join(self.session.folder.parts[-2:]).replace("[*]", "") if is_open else "")
+        self.setWindowTitle(_title(self.session.folder) if is_open else "")

@@ -91,6 +91,7 @@ def main(home: str) -> None:
 
     session.go_to("figure_13.jpg")
     window.commands["synthesize"].trigger()
+    wait()
     window.synthesizing.panel.tabs.setCurrentIndex(1)
     save("synthesis")
     window.close()
