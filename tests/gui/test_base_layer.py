@@ -1,6 +1,5 @@
 """A base's maps in the views and the inspector."""
 
-
 import pytest
 from posestudio.display import View
 

@@ -81,11 +81,6 @@ class LabelStore(StoredLabels):
         with self._mutex:
             if self._closed.is_set():
                 raise PoseError(f"{self.folder}: no longer open")
-            if replaced := next(filter(self._is_replaced, edit.photos), None):
-                raise PoseError(
-                    f"{self.path(replaced)}: is now another photo than the one labelled. "
-                    "Look for new photos (F5) to set its old labels aside."
-                )
             old = self._contents
             undo = Edit(
                 {name: self.get(name) for name in edit.photos},

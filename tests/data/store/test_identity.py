@@ -128,9 +128,7 @@ def test_a_missing_photo_keeps_its_labels_and_can_be_relinked_and_unlinked(label
 
 
 @pytest.mark.parametrize("is_retouched", [False, True])
-def test_a_photo_replaced_while_open_gets_neither_edits_nor_its_forerunners_labels(
-    labelled, standing, is_retouched
-):
+def test_a_photo_replaced_while_open_does_not_get_the_old_labels(labelled, standing, is_retouched):
     edit = Edit({"1.jpg": LabelledPhoto(labelled, [standing(x=99)])})
     with LabelStore(labelled) as store:
         Image.open(labelled / ("1.jpg" if is_retouched else "3.jpg")).save(labelled / "1.jpg", quality=40)
@@ -138,14 +136,11 @@ def test_a_photo_replaced_while_open_gets_neither_edits_nor_its_forerunners_labe
             store.apply(edit)
             assert len(store.labels().photos) == 2
             return
-        with pytest.raises(PoseError, match="is now another photo"):
-            store.apply(edit)
+        store.apply(edit)
         exported = store.labels()
         assert [photo.path.name for photo in exported.photos] == ["2.jpg"]
         assert exported.notes == ["Left out 1 replaced photo."]
-        store.rescan()
-        store.apply(edit)
-    assert xs(labelled) == {"1.jpg": 99, "1 (missing 1).jpg": 41, "2.jpg": 42}
+    assert xs(labelled) == {"1 (missing 1).jpg": 99, "2.jpg": 42}
 
 
 def test_a_photo_deleted_while_open_keeps_its_labels_and_later_edits(labelled, standing):
