@@ -19,10 +19,10 @@ import posecore
 from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.features.channels import BINS, FIRST_BIN
 from posecore.features.stack import FINE, IMAGE_BANKS, PADDING, WIDE
+from posecore.kernels.simd import LANES
 from posecore.layers.limbs import ACROSS, ALONG, LimbKinds
-from posecore.model import Model
-from posecore.parallel import parallel_map
-from posecore.simd import LANES
+from posecore.models.model import Model
+from posecore.running.parallel import parallel_map
 from posecore.structure.problem import Problem
 
 ANGLES = np.pi * np.r_[np.arange(4) / 2, np.arange(8) / 4]

@@ -31,12 +31,12 @@ from posecore.data.pose import Pose, upper_body
 from posecore.features.stack import CELL
 from posecore.features.views import Pyramid, View
 from posecore.forest.trees import GROUP, Forest
-from posecore.model import Model
+from posecore.models.model import Model
 from posecore.paper.forests import DEPENDENT, THIRD
 from posecore.paper.reading import candidates_in, read_whole, solve
 from posecore.paper.training import fit_paper_structures
-from posecore.parallel import parallel_map
-from posecore.progress import no_progress
+from posecore.running.parallel import parallel_map
+from posecore.running.progress import no_progress
 from posecore.settings import UNARY_TITLES, PaperSettings
 from posecore.structure.candidates import Candidates
 from posecore.structure.mixture import Mixture

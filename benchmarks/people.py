@@ -25,10 +25,10 @@ from posecore.data.pose import Pose, match_pose
 from posecore.detect.boxes import corners_of, overlaps
 from posecore.detect.detector import Detector
 from posecore.detect.training import DetectorSettings, fit_logistic, train_detector
+from posecore.estimation.everyone import PeopleSearch, find_everyone
 from posecore.evaluation.precision import BOX, precision_curves
-from posecore.everyone import PeopleSearch, find_everyone
-from posecore.model import Model
-from posecore.parallel import parallel_map
+from posecore.models.model import Model
+from posecore.running.parallel import parallel_map
 
 TRAIN_ALONE = """
 import resource, sys, posecore

@@ -14,7 +14,7 @@ from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.data.pose import Pose, bounding_box, match_joints, upper_body
 from posecore.detect.boxes import box_of, corners_of, overlaps
-from posecore.overlay import save_picture
+from posecore.estimation.overlay import save_picture
 
 SKELETON = posecore.load_skeleton("lsp")
 SIZE = (640, 480)

@@ -30,7 +30,7 @@ from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.data.pose import Pose, upper_body
 from posecore.detect.training import train_detector
-from posecore.parallel import parallel_map
+from posecore.running.parallel import parallel_map
 from posecore.synth.cutout import cut_out
 from posecore.synth.subject import prepare
 

@@ -11,7 +11,7 @@ from posecore.data.edits import with_others, with_suggestions
 from posecore.data.labels import LabelledPhoto, Status
 from posecore.data.pose import Pose, match_pose
 from posecore.data.skeleton import Skeleton
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from .assist.crowd import Crowd
 from .display import View
@@ -20,7 +20,7 @@ from .jobs.engine import Engine
 from .session import Session
 
 if TYPE_CHECKING:
-    from posecore.model import Model
+    from posecore.models.model import Model
 
 
 class Assistant(QObject):

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from posecore.overlay import DEFAULT_OPACITY
+from posecore.estimation.overlay import DEFAULT_OPACITY
 
 BASE_LAYER = -1
 """A base's maps come before layer 1's, which is layer 0 here."""

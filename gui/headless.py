@@ -11,10 +11,10 @@ from posecore.data.formats import read_labels
 from posecore.data.photos import OVERLAY_SUFFIX, find_photos, is_photo, load_photo
 from posecore.demo import demo_folder
 from posecore.errors import PoseError
-from posecore.estimator import Estimator
-from posecore.model_file import load_model
-from posecore.overlay import draw_stages, save_picture
-from posecore.warmup import compile_kernels, kernels_are_cached
+from posecore.estimation.estimator import Estimator
+from posecore.estimation.overlay import draw_stages, save_picture
+from posecore.estimation.warmup import compile_kernels, kernels_are_cached
+from posecore.models.file import load_model
 
 
 def write_overlay(source: Path | None, model: Path | None) -> int:

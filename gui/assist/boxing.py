@@ -8,7 +8,7 @@ from posecore.assist.suggestions import NO_SHARED_JOINTS, poses_in
 from posecore.data.edits import with_suggestion
 from posecore.data.pose import Box
 from posecore.errors import PoseError
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from ..assistant import Assistant
 from ..document.editor import Editor

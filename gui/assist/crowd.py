@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from posecore.assist.people import SAME_BOX, estimate_for, shared_box
 from posecore.data.pose import Box, bounding_box
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from ..jobs.engine import Engine
 from ..session import Session

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from posecore.assist.drafts import untouched
 from posecore.data.pose import Pose
 from posecore.data.skeleton import Skeleton
-from posecore.overlay import Pixels
+from posecore.estimation.overlay import Pixels
 
 from ..document.editor import Editor, Point
 from ..jobs.engine import Engine
@@ -17,7 +17,7 @@ from ..session import Session
 
 if TYPE_CHECKING:
     from posecore.assist.resolver import Resolver
-    from posecore.estimator import Estimator
+    from posecore.estimation.estimator import Estimator
 
 MOST_PEOPLE = 12
 """Each takes a few megabytes. In a larger crowd, the others are read when they are selected."""

@@ -17,7 +17,7 @@ from posecore.data.labels import Status, counted
 from posecore.data.pose import Pose
 from posecore.data.skeleton import Skeleton
 from posecore.errors import PoseError
-from posecore.parallel import cores, one_core, parallel_map
+from posecore.running.parallel import cores, one_core, parallel_map
 
 from ..jobs.engine import Engine
 from ..jobs.worker import Worker
@@ -26,7 +26,7 @@ from ..session import Session
 from .order import Order
 
 if TYPE_CHECKING:
-    from posecore.estimator import Estimator
+    from posecore.estimation.estimator import Estimator
 
 TICK_MS = 500
 """Suggestions reach the labels and the disk this often, not one by one."""

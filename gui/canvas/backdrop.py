@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from posecore.data.pose import Box, Points
-from posecore.overlay import Pixels, draw_maps
+from posecore.estimation.overlay import Pixels, draw_maps
 
 from ..document.heat import Heat
 from ..document.picture import Picture, tone_table

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from ..assistant import Assistant
 from ..display import View

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from posecore.assist.drafts import doubtful
 from posecore.data.pose import Points, Pose
 from posecore.data.skeleton import Skeleton
-from posecore.overlay import OUTLINE, joint_colours, joint_side
+from posecore.estimation.overlay import OUTLINE, joint_colours, joint_side
 
 RIM = QColor(*OUTLINE, 190)
 TAG_BACKGROUND = QColor(*OUTLINE, 215)

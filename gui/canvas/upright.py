@@ -7,7 +7,7 @@ import numpy as np
 from posecore.data.pose import Points
 from posecore.data.sides import Facing, facing
 from posecore.data.skeleton import Skeleton
-from posecore.overlay import joint_side
+from posecore.estimation.overlay import joint_side
 
 from ..document.editor import Editor
 

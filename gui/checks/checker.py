@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from posecore.training.tasks import Task
+from posecore.running.tasks import Task
 
 from ..assistant import Assistant
 from ..document.document import Document

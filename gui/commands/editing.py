@@ -11,7 +11,7 @@ from posecore.data.labels import LabelledPhoto, counted
 from posecore.data.photos import PHOTO_SUFFIXES, photo_size
 from posecore.data.skeleton import load_skeleton
 from posecore.data.store import Edit
-from posecore.progress import Progress
+from posecore.running.progress import Progress
 
 from ..document import photo_edits
 from ..document.document import MANY_PHOTOS, Document, Step

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from posecore import overlay
 from posecore.data.formats import LABEL_SUFFIXES, read_labels, write_labels
 from posecore.data.formats.detection import POSE_SUFFIX
 from posecore.data.importing import ImportPlan, plan_import
 from posecore.data.labels import LabelSet, counted
 from posecore.data.photos import OVERLAY_SUFFIX
 from posecore.errors import PoseError
-from posecore.progress import Progress
+from posecore.estimation import overlay
+from posecore.running.progress import Progress
 
 from ..canvas.canvas import Canvas
 from ..display import View

@@ -13,8 +13,8 @@ from posecore.data.importing import ImportPlan
 from posecore.data.opening import Opened, open_labels
 from posecore.data.photos import PHOTO_SUFFIXES, is_photo
 from posecore.errors import PoseError
-from posecore.progress import Progress
-from posecore.training.shelf import MODEL_SUFFIXES
+from posecore.models.shelf import MODEL_SUFFIXES
+from posecore.running.progress import Progress
 
 from .. import places
 from ..assistant import Assistant

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posecore import overlay
 from posecore.data import sides
 from posecore.data.pose import Order
 from posecore.data.skeleton import Skeleton
-from posecore.overlay import Pixels
-from posecore.results import Estimate, Maps
+from posecore.estimation import overlay
+from posecore.estimation.overlay import Pixels
+from posecore.estimation.results import Estimate, Maps
 
 from .editor import Editor
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from posecore.data.photos import load_photo, photo_size
 from posecore.errors import PoseError
-from posecore.overlay import Pixels
+from posecore.estimation.overlay import Pixels
 
 PREVIEW_SIDE = 1600
 SMALLEST_SIDE = 256

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from posecore.data.pose import Pose
 from posecore.evaluation import Evaluation, PeopleEvaluation, evaluate, evaluate_people
 from posecore.evaluation.mistakes import Mistake
-from posecore.progress import Progress
+from posecore.running.progress import Progress
 
 from ..assistant import Assistant
 from ..document.document import Document
@@ -16,7 +16,7 @@ from ..jobs.worker import Worker
 from ..session import Session
 
 if TYPE_CHECKING:
-    from posecore.model import Model
+    from posecore.models.model import Model
 
 
 class Evaluator(QObject):

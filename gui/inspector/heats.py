@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from posecore import overlay
+from posecore.estimation import overlay
 
 from ..document.heat import Heat
 from .state import Inspector, Shown

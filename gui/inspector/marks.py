@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from posecore.data.pose import Pose
-from posecore.overlay import FALLING, RISING
+from posecore.estimation.overlay import FALLING, RISING
 
 from ..canvas.backdrop import Placement
 from ..canvas.figures import RIM, Stroke, joint_colour, paint_pose, paint_ring, paint_tag

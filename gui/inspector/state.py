@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from posecore.overlay import Pixels
-from posecore.results import Estimate
+from posecore.estimation.overlay import Pixels
+from posecore.estimation.results import Estimate
 from posecore.settings import UNARY_TITLES
 
 from ..assistant import Assistant
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from posecore.inspection.inspection import Inspection
     from posecore.inspection.paper import Cast, PaperInspection
     from posecore.inspection.why import Why
-    from posecore.model import Model
+    from posecore.models.model import Model
 
 
 class Shown(StrEnum):

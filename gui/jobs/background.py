@@ -7,9 +7,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from posecore.training.messages import Compiling, Failed, Finished, Progressed
-from posecore.training.process import BackgroundProcess
-from posecore.training.tasks import Task
+from posecore.running.messages import Compiling, Failed, Finished, Progressed
+from posecore.running.process import BackgroundProcess
+from posecore.running.tasks import Task
 
 from .worker import OnFailure, Worker
 

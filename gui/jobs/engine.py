@@ -12,10 +12,10 @@ from PySide6.QtCore import QObject, Signal
 
 from posecore.assist.people import everyone_with, in_box, prominent
 from posecore.data.pose import Box
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
+from posecore.estimation.warmup import compile_kernels, kernels_are_cached
+from posecore.models.shelf import model_name
 from posecore.settings import STRUCTURES, UNARY_TITLES
-from posecore.training.shelf import model_name
-from posecore.warmup import compile_kernels, kernels_are_cached
 
 from ..document.picture import Picture
 from ..memory import return_scraps
@@ -23,8 +23,8 @@ from .background import Background
 from .worker import OnFailure, Worker
 
 if TYPE_CHECKING:
-    from posecore.estimator import Estimator
-    from posecore.model import Model
+    from posecore.estimation.estimator import Estimator
+    from posecore.models.model import Model
 
 FIRST_RUN = "First run: preparing the engine"
 STRUCTURE_TITLES = dict(zip(STRUCTURES, ("No structure", "One structure", "Mixture"), strict=True))
@@ -32,9 +32,9 @@ STRUCTURE_TITLES = dict(zip(STRUCTURES, ("No structure", "One structure", "Mixtu
 
 def load_estimator(path: Path | None) -> "Estimator":
     # Imported here, on the worker's thread: numba alone would double the time to launch.
-    is_first = "posecore.estimator" not in sys.modules
-    from posecore.estimator import Estimator
-    from posecore.model_file import load_model
+    is_first = "posecore.estimation.estimator" not in sys.modules
+    from posecore.estimation.estimator import Estimator
+    from posecore.models.file import load_model
 
     estimator = Estimator(load_model(path))
     estimator.estimate(np.zeros((32, 24, 3), np.uint8), 32)  # Loads the kernels before the first click.
@@ -105,7 +105,7 @@ class Engine(QObject):
         """Estimate with another unary or structure of the paper's model in use."""
 
         def switch(_: None) -> None:
-            from posecore.estimator import Estimator
+            from posecore.estimation.estimator import Estimator
 
             model = self.model
             if model and model.paper and unary in (None, *model.paper.unaries):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from posecore.errors import PoseError
-from posecore.progress import Progress
+from posecore.running.progress import Progress
 
 Result = TypeVar("Result")
 OnFailure = Callable[[str], object]

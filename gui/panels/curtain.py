@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QWidget
 
-from posecore.progress import Progress
+from posecore.running.progress import Progress
 
 from ..jobs.worker import CANCELLED, Worker
 from .widgets import column, configured, label, row

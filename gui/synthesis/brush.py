@@ -5,7 +5,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 
-from posecore.overlay import FALLING, RISING, VEIL
+from posecore.estimation.overlay import FALLING, RISING, VEIL
 from posecore.synth.crop import Coordinates
 from posecore.synth.cutout import Stroke
 

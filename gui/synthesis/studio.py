@@ -13,7 +13,7 @@ from posecore.body.variation import Sampling
 from posecore.data import edits
 from posecore.data.mask import Mask
 from posecore.data.pose import ABSENT, Depth, Pose
-from posecore.overlay import Pixels
+from posecore.estimation.overlay import Pixels
 from posecore.synth.cutout import Stroke
 
 from ..jobs.worker import Worker

@@ -14,7 +14,7 @@ from posecore.data.mask import Mask
 from posecore.data.pose import ABSENT, Depth, Pose
 from posecore.data.skeleton import Skeleton
 from posecore.errors import PoseError
-from posecore.overlay import SIDE_SHADES, Pixels, joint_side
+from posecore.estimation.overlay import SIDE_SHADES, Pixels, joint_side
 from posecore.synth.crop import Crop, Region
 from posecore.synth.cutout import Stroke, cut_out
 from posecore.synth.subject import Subject, prepare

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from posecore.body.drawing import SideView
 from posecore.body.fitting import CHOOSABLE
-from posecore.overlay import Pixels
+from posecore.estimation.overlay import Pixels
 
 GAP = 4
 

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from posecore.data.labels import counted
-from posecore.progress import Progress
+from posecore.running.progress import Progress
 from posecore.synth.run import Synthesis, synthesize
 
 from ..jobs.worker import CANCELLED, Worker

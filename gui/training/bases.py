@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from posecore.training.shelf import MODEL_SUFFIXES
-from posecore.training.tasks import fetch_network
+from posecore.models.shelf import MODEL_SUFFIXES
+from posecore.training.background import fetch_network
 
 from ..jobs.background import Background
 from ..panels import prompts

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from posecore.data.pose import Box
 from posecore.data.sides import view_order
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from ..canvas.backdrop import Look
 from ..canvas.figures import Stroke, paint_pose
@@ -26,7 +26,7 @@ from .live import best_guess, complete_picture, selected_box
 from .models import Models
 
 if TYPE_CHECKING:
-    from posecore.model import Model
+    from posecore.models.model import Model
 
 VIEWS = (View.SKELETON, View.LAYER_1, View.LAYER_2)
 LEGEND = "Dotted: the estimate of the selected person, or else of the most prominent. Solid: the labels"
@@ -143,6 +143,6 @@ class Comparison(QDialog):
 
 
 def _load(path: Path | None) -> "Model":
-    from posecore.model_file import load_model
+    from posecore.models.file import load_model
 
     return load_model(path)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
-from posecore.training.messages import Growth
+from posecore.running.messages import Growth
 
 from ..panels.widgets import column, label, row
 

@@ -24,9 +24,9 @@ from PySide6.QtWidgets import (
 
 from posecore.data.formats import LABEL_SUFFIXES
 from posecore.data.labels import counted
+from posecore.models.shelf import model_name
 from posecore.settings import PAPER, PRESET_NAMES
 from posecore.training.recipe import LIMITS, PAPER_LIMITS, Recipe
-from posecore.training.shelf import model_name
 from posecore.training.timing import in_words
 
 from ..jobs.worker import Worker

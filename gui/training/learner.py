@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings
 
 from posecore.data.labels import Status, counted
-from posecore.training.tasks import Task
+from posecore.running.tasks import Task
 
 from ..document.document import Document
 from ..jobs.background import Background

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from posecore.assist.people import in_box
 from posecore.data.pose import Box, bounding_box
-from posecore.results import Estimate
+from posecore.estimation.results import Estimate
 
 from ..assistant import Assistant
 from ..document.picture import Picture
@@ -19,7 +19,7 @@ from ..session import Session
 from .models import Models
 
 if TYPE_CHECKING:
-    from posecore.model import Model
+    from posecore.models.model import Model
 
 SMALLEST_BOX = 16
 """Pixels."""
@@ -30,7 +30,7 @@ LONGEST_REST_MS = 2000
 
 def best_guess(model: "Model", picture: Picture, box: Box | None) -> Estimate:
     """A pose however unsure the model is."""
-    from posecore.estimator import Estimator
+    from posecore.estimation.estimator import Estimator
 
     if box and model.can_find_everyone:
         return in_box(Estimator(model), picture.levels[0], box)

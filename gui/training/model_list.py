@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from posecore.data.labels import counted
-from posecore.training.shelf import Entry
+from posecore.models.shelf import Entry
 
 from ..panels import prompts
 from ..panels.widgets import configured, plain_tip

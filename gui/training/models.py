@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from posecore.data.files import absolute, is_file, naming_errors
-from posecore.training.shelf import Entry, Shelf, read_entry
+from posecore.models.shelf import Entry, Shelf, read_entry
 
 from ..jobs.engine import Engine
 from ..jobs.worker import Worker

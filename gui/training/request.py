@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from posecore.data.formats import read_labels
 from posecore.data.labels import LabelSet, counted
+from posecore.data.outputs import check_folder
 from posecore.errors import PoseError
-from posecore.outputs import check_folder
+from posecore.models.shelf import Shelf
 from posecore.training.recipe import Recipe
-from posecore.training.shelf import Shelf
 from posecore.training.timing import Forecast, forecast
 
 from ..document.document import Document
@@ -49,7 +49,7 @@ class Planner:
         self._read: dict[Path, LabelSet] = {}
 
     def plan(self, request: Request) -> Plan:
-        from posecore.model_file import load_model  # Late, like the others: they bring in numba.
+        from posecore.models.file import load_model  # Late, like the others: they bring in numba.
 
         job = self._job(request)
         if request.retrain:

@@ -7,8 +7,8 @@ from typing import cast
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from posecore.training.messages import Compiling, Failed, Finished, Growth, Progressed
-from posecore.training.tasks import train_and_describe
+from posecore.running.messages import Compiling, Failed, Finished, Growth, Progressed
+from posecore.training.background import train_and_describe
 from posecore.training.timing import Countdown
 
 from ..assistant import Assistant

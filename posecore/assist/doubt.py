@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..data.pose import Pose
 from ..data.sides import swap_order
+from ..estimation.results import Estimate
 from ..odds import logit, sigmoid
 from ..paper.reading import PaperReading
-from ..results import Estimate
 from ..structure.frame import OUTSIDE
 from ..structure.solver import joint_marginals
 

@@ -10,11 +10,11 @@ from ..data.edits import ESTIMATE_GAP, joint_gap, overlap_much
 from ..data.pose import Box, Pose, match_pose
 from ..data.skeleton import Skeleton
 from ..detect.boxes import box_of, corners_of, overlaps, person_boxes
-from ..overlay import Pixels
-from ..results import Estimate
+from ..estimation.overlay import Pixels
+from ..estimation.results import Estimate
 
 if TYPE_CHECKING:
-    from ..estimator import Estimator
+    from ..estimation.estimator import Estimator
 
 SAME_BOX = 0.5
 """Of the union of two boxes."""
@@ -45,7 +45,7 @@ def everyone_with(estimator: "Estimator", photo: Pixels, first: Estimate) -> lis
 
     first: the `prominent` one. Its pose stays and goes first, unless it is a mix of people who were found.
     """
-    from ..everyone import find_everyone
+    from ..estimation.everyone import find_everyone
 
     found = find_everyone(estimator, photo, prominent=first) if estimator.model.can_find_everyone else []
     poses = [pose for estimate in (first, *found) for pose in estimate.poses]
@@ -72,7 +72,7 @@ def is_speck(pose: Pose, people: Sequence[Pose]) -> bool:
 
 
 def in_box(estimator: "Estimator", photo: Pixels, box: Box) -> Estimate:
-    from ..everyone import estimate_in_box
+    from ..estimation.everyone import estimate_in_box
 
     return weighed(estimate_in_box(estimator, photo, box))
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..estimation.reading import LIMB_PAIRS, Reading
 from ..features.stack import GRID
 from ..features.views import Coordinates
-from ..model import Model
+from ..models.model import Model
 from ..odds import sigmoid
 from ..paper.reading import PaperReading
-from ..reading import LIMB_PAIRS, Reading
 from ..structure.candidates import IMPOSSIBLE, Candidates, find_candidates
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem

@@ -10,11 +10,11 @@ from ..data.pose import ABSENT, Origin, Points, Pose, match_joints, matching_ord
 from ..data.sides import flips, swap_order
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..estimator import Estimator
+from ..estimation.estimator import Estimator
+from ..estimation.search import SMALLEST_UPPER_BODY
 from ..features.stack import Bytes
 from ..features.views import Pyramid
 from ..paper.reading import read_whole
-from ..search import SMALLEST_UPPER_BODY
 from ..structure.geometry import body_size
 from . import companions
 from .drafts import Joints, as_draft, untouched

@@ -10,11 +10,11 @@ from ..data.photos import load_photo, photo_size
 from ..data.pose import Pose, as_box, match_pose, rescaled
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..results import Estimate
+from ..estimation.results import Estimate
 from .people import everyone_with, prominent
 
 if TYPE_CHECKING:
-    from ..estimator import Estimator
+    from ..estimation.estimator import Estimator
 
 LONGEST_SIDE = 2048
 """Larger photos are decoded smaller. The smallest person whom the search finds still has detail to spare."""

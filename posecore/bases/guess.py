@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.skeleton import Skeleton
+from ..estimation.results import Maps
 from ..features.stack import CELL, GRID, lanes_for
 from ..features.views import Coordinates, View
 from ..layers.map_layer import PRIOR, starting_scores
-from ..results import Maps
 
 _NARROWEST, _WIDEST = 0.15, 0.6
 """Of a bump, in upper bodies."""

@@ -15,7 +15,7 @@ from ..data.skeleton import load_skeleton
 from ..errors import PoseError, needs_extra
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
 from ..odds import sigmoid
-from ..parallel import parallel_map
+from ..running.parallel import parallel_map
 from .guess import Guess
 
 SKELETON = load_skeleton("coco")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import Model
+from ..models.model import Model
 from ..structure.mixture import LOG_WEIGHT, PRECISION_XX, PRECISION_YY, UNUSED, Mixture
 from .network import SKELETON, Network
 

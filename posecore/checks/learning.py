@@ -14,8 +14,8 @@ from ..data.pose import Points, upper_body
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..evaluation.pairs import distances
-from ..parallel import map_with_progress
-from ..progress import Progress, no_progress
+from ..running.parallel import map_with_progress
+from ..running.progress import Progress, no_progress
 from ..settings import Settings
 from ..synth.lineage import hashes_of
 from ..training.screening import FEWEST_PEOPLE
@@ -24,7 +24,7 @@ from .shapes import Floats, namings
 from .sighting import sight_people, size_for
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 FEWEST_PHOTOS, FEWEST_JOINTS = 3, 10
 """That a comparison rests on."""
@@ -54,7 +54,7 @@ def learn(
     progress: Progress = no_progress,
 ) -> Verdict:
     """Train on `labels` and on `model`'s base, and compare the result with `model`."""
-    from ..model_file import as_model
+    from ..models.file import as_model
     from ..training.train import train
 
     old = as_model(model)
@@ -86,7 +86,7 @@ def learn_to_file(
     labels: LabelSet, model: Path | None, out: Path, progress: Progress, preset: str | Settings = "quick"
 ) -> tuple[str, bool]:
     """The verdict in words, and whether the new model won and is in `out`."""
-    from ..model_file import save_model
+    from ..models.file import save_model
 
     verdict = learn(labels, model, preset=preset, progress=progress)
     if verdict.model:
@@ -165,7 +165,7 @@ def _errors(model: "Model", photo: LabelledPhoto, sizes: Floats, skeleton: Skele
 
 def _suggestion(model: "Model", path: Path, skeleton: Skeleton) -> Points:
     """What the user would be offered, so that a model that fails to find people loses."""
-    from ..estimator import Estimator
+    from ..estimation.estimator import Estimator
 
     poses = suggest(Estimator(model), path, skeleton, everyone=False)
     return poses[0].points if poses else np.full((len(skeleton), 2), np.nan)

@@ -17,8 +17,8 @@ from ..data.photos import content_hash, photo_size
 from ..data.pose import Pose, match_joints
 from ..data.skeleton import Skeleton, infer_skeleton
 from ..errors import PoseError
-from ..parallel import map_with_progress, parallel_map
-from ..progress import Progress, no_progress
+from ..running.parallel import map_with_progress, parallel_map
+from ..running.progress import Progress, no_progress
 from ..settings import Settings
 from ..training.screening import FEWEST_PEOPLE, Poses
 from .copies import find_copies, thumbnail
@@ -30,7 +30,7 @@ from .sighting import Sighting, sight_people, size_for
 from .witnesses import CHECKING_POSES, Witness, witnesses
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 _COPY_LOG_ODDS = 5.0
 _BATCH, _CALIBRATING_BATCHES = 16, 12

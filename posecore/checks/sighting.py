@@ -9,12 +9,12 @@ import numpy as np
 from ..data.photos import load_photo, photo_size
 from ..data.pose import Order, Points, Pose, match_joints, matching_order, rescaled, upright_turns
 from ..data.skeleton import Skeleton
-from ..results import Maps
+from ..estimation.results import Maps
 from ..training.screening import SMALLEST_UPPER_BODY, Poses
 from .shapes import Floats, steady_size
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 _DETAIL = 100
 """Pixels to the upper body that are worth decoding."""
@@ -36,7 +36,7 @@ def sight_people(
     model: "Model", path: Path, poses: Poses, sizes: Floats, skeleton: Skeleton
 ) -> list[Sighting | None]:
     """None for a person who is tiny, or not in the photo. sizes: each one's upper body."""
-    from ..estimator import Estimator  # Late: it brings in numba.
+    from ..estimation.estimator import Estimator  # Late: it brings in numba.
     from ..features.views import Pyramid
 
     limits, estimator = np.array(photo_size(path)), Estimator(model)

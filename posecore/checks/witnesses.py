@@ -12,14 +12,14 @@ from ..data.labels import LabelledPhoto, LabelSet, counted
 from ..data.pose import ABSENT, matching_order
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..progress import Progress
+from ..models.shelf import model_name
+from ..running.progress import Progress
 from ..settings import Settings
 from ..training.duplicates import group_alike
 from ..training.screening import Note
-from ..training.shelf import model_name
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 FOLDS = 3
 CROSS_VALIDATION = "cross-validation"
@@ -65,7 +65,7 @@ def witnesses(
 
 def _existing(chosen: "Model | Path | str | None") -> Iterator[tuple[str, "Model"]]:
     """The chosen model, what it stands on, and the bundled one."""
-    from ..model_file import as_model
+    from ..models.file import as_model
 
     model = as_model(chosen)
     name = model_name(Path(chosen)) if isinstance(chosen, Path | str) else "the given model"

@@ -43,7 +43,7 @@ def convert(
     from ..data.formats import FORMATS, read_labels, write_labels
     from ..data.formats.exporting import export_path
     from ..data.labels import counted
-    from ..outputs import check_export_file
+    from ..data.outputs import check_export_file
 
     size = _parse_size(photo_size) if photo_size else None
     path = export_path(output_name(target), to)

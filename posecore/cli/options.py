@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 Labels = Annotated[Path, Argument(metavar="LABELS", help="A label file or a labelled folder.")]
 ModelFile = Annotated[
@@ -32,7 +32,7 @@ Structure = Annotated[str | None, Option(metavar="NAME", help="For a paper model
 def chosen_model(path: str | None, unary: str | None, structure: str | None) -> "Model | str | None":
     if unary is None and structure is None:
         return path
-    from ..model_file import as_model
+    from ..models.file import as_model
 
     return as_model(path).choosing(unary, structure)
 

@@ -27,8 +27,8 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate the pose in each photo."""
-    from .. import batch
     from ..data.labels import counted
+    from ..estimation import batch
 
     with progress_bars() as progress:
         result = batch.predict(

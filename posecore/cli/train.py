@@ -12,7 +12,7 @@ from .options import Scheduler
 from .terminal import progress_bars, say, say_all
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
     from ..training.checkpoint import Checkpoint
 
 
@@ -81,10 +81,10 @@ def train(
     """Train a model on labelled photos. Those tagged validation or test are left out."""
     from ..data.formats import read_labels
     from ..data.labels import HELD_OUT, counted
+    from ..data.outputs import check_file, check_not_inputs
     from ..data.photos import find_backgrounds
     from ..data.skeleton import load_skeleton
-    from ..model_file import as_model
-    from ..outputs import check_file, check_not_inputs
+    from ..models.file import as_model
     from ..training.checkpoint import checkpoint_for
     from ..training.job import Job
     from ..training.recipe import Recipe
@@ -179,8 +179,8 @@ def _check_same_base(interrupted: "Model", chosen: "Model | None", path: Path) -
 
 def _check_replaceable(path: Path) -> None:
     """An earlier model may be replaced. Anything else may be someone's only copy."""
-    from ..model_file import load_model
-    from ..outputs import has_content
+    from ..data.outputs import has_content
+    from ..models.file import load_model
 
     if has_content(path) and path.suffix != ".posemodel":
         try:

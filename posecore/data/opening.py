@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import PoseError
-from ..progress import Progress, no_progress
+from ..running.progress import Progress, no_progress
 from .files import absolute, is_file, naming_errors
 from .formats import read_label_file
 from .formats.detection import POSE_SUFFIX, label_sources, sniff, sources_near, store_for

@@ -12,7 +12,7 @@ from ..data.pose import Box
 from ..features.stack import Bytes
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid
 from ..odds import sigmoid
-from ..parallel import parallel_map
+from ..running.parallel import parallel_map
 from .boxes import Corners, box_of, overlaps, suppress
 from .hog import UPPER_BODY, Level, level_of
 from .matching import PART, Filters, Indices, Matches, match, screen

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from ..features.channels import BINS, FIRST_BIN, bordered_lab, measure_cells
 from ..features.stack import CELL, Bytes
 from ..features.views import Coordinates, Pyramid, View
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, maximum, minimum, splat, store, to_byte, to_float, total
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, maximum, minimum, splat, store, to_byte, to_float, total
 
 Floats = NDArray[np.float32]
 

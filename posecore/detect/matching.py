@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, splat, total
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, splat, total
 from .hog import MARGIN, MIRRORED_LANES, Floats, Level
 
 Indices = NDArray[np.int64]

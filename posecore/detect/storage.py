@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..errors import PoseError
 from ..features.skin import SKIN_SHAPE
-from ..simd import LANES
+from ..kernels.simd import LANES
 from .detector import MEASURES, Detector
 from .matching import LARGEST_ROOT, PART, Filters
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import Bytes
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, minimum, splat, store, to_float, total
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, minimum, splat, store, to_float, total
 from .hog import Floats
 
 _BIAS_FEATURE = 3.0

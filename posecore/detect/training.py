@@ -13,9 +13,9 @@ from ..data.labels import LabelSet
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
 from ..features.skin import bundled_skin_table
-from ..parallel import parallel_map, slices
-from ..progress import Progress, no_progress
-from ..simd import LANES
+from ..kernels.simd import LANES
+from ..running.parallel import parallel_map, slices
+from ..running.progress import Progress, no_progress
 from ..training.augment import draw_evenly
 from ..training.people import TrainingSet, gather
 from .components import PARTS, STARTS, Components, find_components

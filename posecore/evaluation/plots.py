@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from ..data.photos import load_photo, photo_size
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..overlay import draw_skeleton, save_picture
+from ..estimation.overlay import draw_skeleton, save_picture
 from ..settings import UNARIES
 from .metrics import ALL_JOINTS, CURVE_THRESHOLDS, PARTS
 from .mistakes import Kind, Mistake

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from ..data.formats import read_labels
 from ..data.formats.writing import size_of
 from ..data.labels import LabelledPhoto, LabelSet, counted, require_pixels
+from ..data.outputs import check_folder, check_not_inputs
 from ..data.photos import content_hash
 from ..data.pose import Pose
 from ..errors import PoseError
-from ..outputs import check_folder, check_not_inputs
-from ..progress import Progress, no_progress
-from ..results import Estimate
+from ..estimation.results import Estimate
+from ..running.progress import Progress, no_progress
 from .metrics import accuracy_curves, pck, pcp
 from .mistakes import find_mistakes
 from .pairs import Pairs, can_be_scored, make_pairs, match_photos
@@ -23,7 +23,7 @@ from .precision import FEWEST_JOINTS, SMALLEST_BOX, average_precisions, is_count
 from .report import WHOLE_MODEL, Evaluation, Stage
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..models.model import Model
 
 _FLATTERED = "The model learnt from {} of those scored, so these figures flatter it."
 
@@ -225,8 +225,8 @@ def _predict(
 ) -> tuple[LabelSet, dict[Path, str], int]:
     """The predictions, the photos that failed, and how many of the rest the model learnt from."""
     # Scoring a file needs no engine.
-    from ..batch import predict
-    from ..model_file import as_model, load_model
+    from ..estimation.batch import predict
+    from ..models.file import as_model, load_model
 
     model = as_model(model)
     predicted = predict([photo.path for photo in photos], model, **options)

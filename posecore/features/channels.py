@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, maximum, minimum, peek, poke, splat, store, to_byte
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, maximum, minimum, peek, poke, splat, store, to_byte
 from .skin import SKIN_BITS
 from .stack import CELL, FILTERED, FINE, WIDE, Bytes, Window
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..simd import LANES
+from ..kernels.simd import LANES
 
 CELL = 2
 """Pixels of a view to a cell."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..results import Maps
+from ..estimation.results import Maps
 from .stack import CELL, GRID, Bytes
 
 Coordinates = NDArray[np.float64]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..kernel import inlined
-from ..simd import maximum, minimum
+from ..kernels.jit import inlined
+from ..kernels.simd import maximum, minimum
 
 
 @inlined

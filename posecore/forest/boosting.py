@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import Bytes, Positions
-from ..kernel import kernel
-from ..parallel import parallel_map, slices
+from ..kernels.jit import kernel
+from ..kernels.simd import LANES, load, peek, store
+from ..running.parallel import parallel_map, slices
 from ..settings import Boosting
-from ..simd import LANES, load, peek, store
 from .grower import SLOPE, Probes, Search, grow_tree
 from .objectives import draw_important, importance, mean_loss, slopes
 from .trees import GROUP, LEAF_UNIT, TEST_FIELDS, Forest, Scores, Tests, find_leaves, lay_out

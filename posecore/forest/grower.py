@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import ZERO_CHANNEL, Bytes, Positions
-from ..kernel import inlined, kernel
-from ..simd import (
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import (
     LANES,
     at_least,
     largest,

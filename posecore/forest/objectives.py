@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inlined, kernel
-from ..simd import LANES, at_least, load, maximum, splat, total
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, at_least, load, maximum, splat, total
 from .activation import sigmoid
 from .trees import Scores
 

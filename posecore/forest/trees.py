@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import Bytes, Positions
-from ..kernel import inlined, kernel
-from ..simd import LANES, largest, load, maximum, peek, prefetch, splat, store, to_float
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, largest, load, maximum, peek, prefetch, splat, store, to_float
 
 GROUP = 8
 LEAF_UNIT = 1 / 64

@@ -8,15 +8,15 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..estimation.reading import Reading, TwoSides, read_view
+from ..estimation.results import Maps
+from ..estimation.search import sizes_to_search
 from ..features.stack import GRID, MAP_KINDS, Bytes
 from ..features.views import Pyramid, View
+from ..kernels.simd import LANES
 from ..layers.map_channels import channel_names, map_channel
-from ..model import Model
+from ..models.model import Model
 from ..odds import sigmoid
-from ..reading import Reading, TwoSides, read_view
-from ..results import Maps
-from ..search import sizes_to_search
-from ..simd import LANES
 from .replay import Replay
 from .structure import Structure, layer_names
 from .why import IMAGE_CHANNELS, Why, explain

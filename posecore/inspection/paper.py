@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..estimation.reading import Reading
 from ..features.channels import PAPER_CHANNELS
 from ..features.stack import Bytes
 from ..features.views import Coordinates, Pyramid
-from ..model import Model
+from ..models.model import Model
 from ..paper.reading import PaperReading, Votes, pyramid_sizes, read_whole
-from ..reading import Reading
 from .inspection import CommonInspection, Inspection
 
 NEAR = 0.1

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..estimation.reading import Reading
 from ..features.views import Coordinates
 from ..paper.reading import PaperReading
-from ..reading import Reading
 from ..structure.candidates import IMPOSSIBLE
 from ..structure.frame import OUTSIDE
 from ..structure.mixture import LOG_WEIGHT, MEAN_X, MEAN_Y, PRECISION_XX, PRECISION_XY, PRECISION_YY, UNUSED

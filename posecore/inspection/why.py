@@ -12,10 +12,10 @@ from ..features.channels import BINS, CHANNEL_NAMES, FIRST_BIN, PAPER_CHANNELS
 from ..features.stack import IMAGE_BANKS, MAP_KINDS, ZERO_CHANNEL, banks_with_maps
 from ..features.views import Coordinates, View
 from ..forest.trees import FIRST, SECOND, THRESHOLD
+from ..kernels.simd import LANES
 from ..layers.map_channels import map_channel
 from ..layers.map_layer import PRIOR
 from ..odds import sigmoid
-from ..simd import LANES
 from .replay import Route
 
 STRONGEST = 12

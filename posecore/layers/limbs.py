@@ -17,8 +17,8 @@ from ..data.skeleton import Skeleton
 from ..features.channels import BINS, FIRST_BIN
 from ..features.stack import IMAGE_BANKS, PADDING, Bytes, Positions, Window, lanes_for
 from ..forest.trees import Forest
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, peek, poke, shuffler, store
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, peek, poke, shuffler, store
 from .map_channels import LIKENESS, map_channel
 
 ALONG, ACROSS = 9, 5

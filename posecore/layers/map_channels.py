@@ -16,8 +16,8 @@ from ..features.channels import BLUE_YELLOW, CHANNEL_NAMES, GREEN_RED, LIGHTNESS
 from ..features.stack import FINE, IMAGE_BANKS, MAP_KINDS, Bytes, Window
 from ..forest.activation import sigmoid
 from ..forest.trees import Scores
-from ..kernel import inlined, kernel
-from ..simd import LANES, load, maximum, minimum, peek, splat, store, to_byte
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import LANES, load, maximum, minimum, peek, splat, store, to_byte
 
 SHARP, POOLED, LIKENESS = range(MAP_KINDS)
 _COLOURS = 8 * 17 * 17

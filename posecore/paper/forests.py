@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from ..features.stack import FINE, lanes_for
 from ..forest.trees import TEST_FIELDS, Forest
+from ..kernels.simd import LANES
 from ..settings import UNARIES, PaperSettings
-from ..simd import LANES
 from ..structure.mixture import Mixture
 
 TEMPLATES, INDEPENDENT, DEPENDENT, THIRD = UNARIES

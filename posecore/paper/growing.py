@@ -22,8 +22,8 @@ from ..forest.grower import (
     grow_tree,
 )
 from ..forest.trees import GROUP, TEST_FIELDS, Forest
+from ..kernels.simd import LANES
 from ..settings import UNARIES, PaperSettings
-from ..simd import LANES
 from .forests import CERTAIN, INPUTS, TEMPLATES, VOTES, banks_for, leaf_lanes
 from .voting import write_input, write_paper_channels
 

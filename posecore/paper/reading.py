@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..estimation.reading import Grid, Reading
 from ..features.stack import GRID
 from ..features.views import Coordinates, Pyramid, View
-from ..model import Model
+from ..models.model import Model
 from ..odds import logit
-from ..reading import Grid, Reading
 from ..structure.candidates import Candidates, find_candidates
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem

@@ -14,17 +14,17 @@ from ..features.skin import bundled_skin_table
 from ..features.stack import CELL, Bytes
 from ..features.views import View, rotation
 from ..forest.trees import GROUP, Forest
-from ..model import Model
-from ..parallel import slices
-from ..progress import Progress
+from ..models.model import Model
+from ..running.messages import Growth
+from ..running.parallel import slices
+from ..running.progress import Progress
+from ..running.workers import Workers
 from ..settings import PaperSettings
 from ..structure.fitting import cluster_poses, fit_structures
 from ..structure.mixture import COMPONENTS, Mixture
-from ..tasks import Workers
 from ..training.augment import bounds
 from ..training.checkpoint import save_checkpoint
 from ..training.job import Job
-from ..training.messages import Growth
 from ..training.people import Person
 from ..training.preparation import prepare
 from ..training.validation import accuracy_so_far, validated

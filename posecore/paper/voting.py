@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ..features.channels import PAPER_CHANNELS, write_channels
 from ..features.stack import CELL, FINE, IMAGE_BANKS, PADDING, Bytes, Window, allocate, locate
 from ..forest.trees import GROUP, Forest
-from ..kernel import kernel
-from ..parallel import parallel_map
-from ..simd import LANES
+from ..kernels.jit import kernel
+from ..kernels.simd import LANES
+from ..running.parallel import parallel_map
 from .forests import CERTAIN, INPUTS, Forests, banks_for
 
 Potentials = NDArray[np.float32]

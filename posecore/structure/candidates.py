@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.stack import GRID
-from ..kernel import kernel
+from ..kernels.jit import kernel
 
 CANDIDATES = 24
 IMPOSSIBLE = -1e4

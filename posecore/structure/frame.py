@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ..features.stack import GRID
 from ..features.views import Pyramid, View
-from ..kernel import kernel
-from ..simd import load_half, maximum, store
+from ..kernels.jit import kernel
+from ..kernels.simd import load_half, maximum, store
 from .mixture import COMPONENTS, TABLE_RADIUS, Mixture
 from .solver import Floats, Indices
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.skeleton import Skeleton
-from ..kernel import kernel
-from ..simd import load_half, maximum, store
+from ..kernels.jit import kernel
+from ..kernels.simd import load_half, maximum, store
 
 COMPONENTS = 8
 """The mixture is solved as one vector, a lane to a component."""

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inlined, kernel
+from ..kernels.jit import inlined, kernel
+from ..kernels.simd import largest, load_half, maximum, store
 from ..odds import log_sum
-from ..simd import largest, load_half, maximum, store
 from .mixture import COMPONENTS, TABLE_RADIUS, Mixture
 
 Floats = NDArray[np.float32]

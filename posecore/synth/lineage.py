@@ -8,7 +8,7 @@ from pathlib import Path
 from ..data.labels import HELD_OUT, LabelSet
 from ..data.photos import content_hash
 from ..errors import PoseError
-from ..parallel import parallel_map
+from ..running.parallel import parallel_map
 
 
 def held_out_photos(label_sets: Sequence[LabelSet]) -> list[Path]:

@@ -6,7 +6,7 @@ OpenCV's GrabCut takes no cost for a pixel's place, so a body could only start i
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import kernel
+from ..kernels.jit import kernel
 
 Plane = NDArray[np.float32]
 _NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import kernel
+from ..kernels.jit import kernel
 from .crop import Coordinates, Pixels
 
 

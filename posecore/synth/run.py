@@ -11,15 +11,15 @@ import numpy as np
 
 from ..body.bank import load_bank
 from ..body.variation import SIGMAS, Sampling
-from ..cluster import connect
 from ..data.files import absolute, folder_atomically
 from ..data.formats import read_labels, write_labels
 from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet, counted
 from ..data.photos import content_hash, find_backgrounds, load_photo, photo_size
 from ..errors import PoseError
-from ..parallel import parallel_map, slices
-from ..progress import Progress, no_progress
-from ..tasks import Workers
+from ..running.cluster import connect
+from ..running.parallel import parallel_map, slices
+from ..running.progress import Progress, no_progress
+from ..running.workers import Workers
 from . import Unusable, require_extra
 from .lineage import hashes_of, held_out_photos
 from .subject import LARGEST

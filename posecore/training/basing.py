@@ -8,10 +8,10 @@ from ..bases.adapter import fit_adapter
 from ..bases.finding import remember
 from ..bases.guess import Guess
 from ..data.pose import match_joints
-from ..estimator import Estimator
-from ..model import Base, Model
-from ..parallel import map_with_progress
-from ..progress import Progress
+from ..estimation.estimator import Estimator
+from ..models.model import Base, Model
+from ..running.parallel import map_with_progress
+from ..running.progress import Progress
 from .people import Person, TrainingSet
 from .screening import Note
 

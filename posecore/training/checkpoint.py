@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import PoseError
-from ..model import Model
-from ..model_file import load_model, save_model
+from ..models.file import load_model, save_model
+from ..models.model import Model
 from .recipe import Recipe
 
 

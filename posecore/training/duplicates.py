@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.photos import load_photo
-from ..parallel import map_with_progress
-from ..progress import Progress, no_progress
+from ..running.parallel import map_with_progress
+from ..running.progress import Progress, no_progress
 
 STAGE = "Finding near-duplicates"
 ALIKE = 0.83

@@ -9,12 +9,12 @@ from typing import Any
 from ..data.labels import LabelSet
 from ..data.skeleton import Skeleton, load_skeleton
 from ..errors import PoseError
-from ..model import MAX_BASES, Model
-from ..model_file import MAX_BYTES, as_model
+from ..models.file import MAX_BYTES, as_model
+from ..models.model import MAX_BASES, Model
 from ..paper.forests import forest_bytes
+from ..running.messages import Growth
 from ..settings import RETRAINED, PaperSettings, Settings
 from ..synth import require_extra
-from .messages import Growth
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
 

@@ -16,9 +16,9 @@ from ..data.photos import content_hash, load_photo
 from ..data.pose import match_joints, rescaled, upright_turns
 from ..data.skeleton import Skeleton
 from ..features.views import QUARTER_TURNS, Pyramid
-from ..model import Model
-from ..parallel import parallel_map
-from ..progress import Progress
+from ..models.model import Model
+from ..running.parallel import parallel_map
+from ..running.progress import Progress
 from ..structure.geometry import as_descriptors, body_size, edge_offsets
 from .screening import (
     SMALLEST_UPPER_BODY,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..data.labels import LabelSet
-from ..progress import Progress, no_progress
+from ..running.progress import Progress, no_progress
 from ..synth.lineage import hashes_of, held_out_photos, without_copies_of
 from .job import Job
 from .people import Person, TrainingSet, gather, read_people

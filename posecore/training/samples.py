@@ -22,13 +22,13 @@ from ..features.stack import (
 from ..forest.boosting import Samples
 from ..forest.objectives import LOGISTIC, SQUARED, UNKNOWN, draw_important, importance
 from ..forest.trees import Forest, Scores
-from ..kernel import kernel
+from ..kernels.jit import kernel
 from ..layers.limbs import ALONG, LIMB_PRIOR, LimbKinds, empty_patches
 from ..layers.map_channels import write_maps
 from ..layers.map_layer import MapLayer, cascade_floors
 from ..layers.offsets import OFFSET_UNIT
 from ..layers.sweep import apply_layers
-from ..parallel import parallel_map
+from ..running.parallel import parallel_map
 from ..structure.frame import exits
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem

@@ -13,8 +13,8 @@ from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
 from ..errors import PoseError
-from ..parallel import Item, Result, map_with_progress
-from ..progress import Progress
+from ..running.parallel import Item, Result, map_with_progress
+from ..running.progress import Progress
 from ..structure.geometry import edge_lengths
 
 FEWEST_PEOPLE = 5

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..data.labels import HELD_OUT, LabelledPhoto, LabelSet
 from ..data.photos import content_hash
-from ..progress import Progress, no_progress
+from ..running.progress import Progress, no_progress
 from ..synth.lineage import held_out_photos, without_copies_of
 from .duplicates import group_signatures, signature
 from .screening import CHECKING, FEWEST_PEOPLE, Note, each_readable

@@ -13,7 +13,7 @@ from ..forest.trees import GROUP, Forest
 from ..layers.limbs import ACROSS, ALONG, LimbScorer
 from ..layers.map_layer import MapLayer
 from ..layers.offsets import OffsetRegressor
-from ..progress import Progress
+from ..running.progress import Progress
 from ..settings import Boosting, Settings
 from ..structure.fitting import fit_mixture
 from ..structure.mixture import Mixture

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ..data.labels import LabelSet, counted
-from ..progress import Progress
+from ..running.progress import Progress
 from ..synth import Unusable
 from .job import Job
 from .screening import labelled_photos

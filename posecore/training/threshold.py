@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..calibration import even_score_above
-from ..estimator import Estimator
+from ..estimation.calibration import even_score_above
+from ..estimation.estimator import Estimator
+from ..estimation.locating import locate
 from ..features.views import Pyramid
-from ..locating import locate
-from ..model import Model
-from ..parallel import map_with_progress
-from ..progress import Progress
+from ..models.model import Model
+from ..running.parallel import map_with_progress
+from ..running.progress import Progress
 
 _FEWEST_BACKGROUNDS, _MOST_BACKGROUNDS = 20, 250
 _STAGE = "Scoring backgrounds"

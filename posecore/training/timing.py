@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..parallel import cores
+from ..running.parallel import cores
 from ..settings import Boosting
 
 if TYPE_CHECKING:

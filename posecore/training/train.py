@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..cluster import connect
 from ..data.files import naming_errors
 from ..data.formats import read_labels
 from ..data.labels import LabelSet, counted
@@ -18,15 +17,16 @@ from ..forest.trees import GROUP, Forest
 from ..layers.limbs import LimbScorer
 from ..layers.map_layer import MapLayer
 from ..layers.offsets import OffsetRegressor
-from ..model import Model
-from ..model_file import as_model, save_model
+from ..models.file import as_model, save_model
+from ..models.model import Model
 from ..paper.training import train_paper
-from ..progress import Progress, no_progress
+from ..running.cluster import connect
+from ..running.messages import Growth
+from ..running.progress import Progress, no_progress
 from ..settings import PaperSettings, Settings
 from .basing import stand_on
 from .checkpoint import save_checkpoint
 from .job import Job
-from .messages import Growth
 from .preparation import prepare
 from .recipe import Recipe
 from .stages import Stages

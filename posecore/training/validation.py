@@ -8,12 +8,12 @@ import numpy as np
 from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
-from ..estimator import Estimator
+from ..estimation.estimator import Estimator
 from ..evaluation.metrics import percent_within
 from ..evaluation.pairs import distances
-from ..model import Model
-from ..parallel import parallel_map
-from ..progress import Progress
+from ..models.model import Model
+from ..running.parallel import parallel_map
+from ..running.progress import Progress
 from .people import Person
 
 WITHIN = 0.2

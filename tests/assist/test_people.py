@@ -33,7 +33,7 @@ def test_one_person_keeps_the_one_person_pose(estimator, photo, first):
 
 
 def test_the_first_person_stays_where_the_search_finds_nobody(estimator, photo, first, monkeypatch):
-    monkeypatch.setattr("posecore.everyone.find_everyone", lambda *_, **__: [])
+    monkeypatch.setattr("posecore.estimation.everyone.find_everyone", lambda *_, **__: [])
     assert everyone_with(estimator, photo, first) == [first]
 
 

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import posecore
-from posecore import model_file
 from posecore.bases.adapter import fit_adapter
 from posecore.bases.guess import Guess
 from posecore.data.labels import LabelSet
@@ -18,6 +17,7 @@ from posecore.data.sides import facing_camera
 from posecore.data.skeleton import Skeleton
 from posecore.errors import PoseError
 from posecore.features.views import View
+from posecore.models import file as model_file
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe
 from posecore.training.train import describe_validation

@@ -10,7 +10,7 @@ from posecore.cli.train import train as train_command
 from posecore.data.formats import write_labels
 from posecore.data.skeleton import infer_skeleton
 from posecore.errors import PoseError
-from posecore.progress import no_progress
+from posecore.running.progress import no_progress
 from posecore.training.checkpoint import load_checkpoint, save_checkpoint
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe

@@ -26,8 +26,8 @@ from posecore.data.photos import content_hash
 from posecore.data.pose import Origin, Pose, upper_body
 from posecore.data.sides import swap_limbs
 from posecore.data.skeleton import Skeleton
-from posecore.model import Base
-from posecore.progress import no_progress
+from posecore.models.model import Base
+from posecore.running.progress import no_progress
 
 
 def changed(labels, **edits):

@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from posecore import Estimator, load_photo, model_file
+from posecore import Estimator, load_photo
 from posecore.checks.learning import compare, learn
 from posecore.data.photos import content_hash
 from posecore.data.pose import Origin, Pose, upper_body
+from posecore.models import file as model_file
 
 
 @pytest.fixture(scope="module")

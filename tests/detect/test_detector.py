@@ -11,7 +11,7 @@ from posecore.detect.detector import sizes_to_detect
 from posecore.detect.storage import detector_arrays
 from posecore.detect.training import DetectorSettings, train_detector
 from posecore.errors import PoseError
-from posecore.parallel import one_core
+from posecore.running.parallel import one_core
 
 
 def shared(one, other):

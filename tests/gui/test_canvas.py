@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from posecore.data.skeleton import load_skeleton
-from posecore.overlay import joint_colours
-from posecore.results import Maps
+from posecore.estimation.overlay import joint_colours
+from posecore.estimation.results import Maps
 
 DOT = (1500, 1000)
 

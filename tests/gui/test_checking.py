@@ -17,7 +17,7 @@ from posecore.data.formats import write_labels
 from posecore.data.labels import Status
 from posecore.data.pose import Pose
 from posecore.data.skeleton import Skeleton
-from posecore.model_file import load_model, save_model
+from posecore.models.file import load_model, save_model
 from posecore.settings import Boosting, Settings
 
 PATIENCE_MS = 300_000

@@ -17,7 +17,7 @@ from posecore.data.formats import read_labels
 from posecore.data.labels import Status
 from posecore.data.photos import load_photo, photo_size
 from posecore.data.pose import Origin, upper_body
-from posecore.model_file import load_model, save_model
+from posecore.models.file import load_model, save_model
 
 
 def test_opening_a_photo_shows_its_skeleton_and_leaves_no_file(user, folder, truth, demo):

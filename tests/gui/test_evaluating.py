@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint
 from posecore.data.formats import read_labels, write_labels
 from posecore.data.photos import content_hash, photo_size
 from posecore.evaluation import evaluate
-from posecore.model_file import load_model, save_model
+from posecore.models.file import load_model, save_model
 
 
 @pytest.fixture

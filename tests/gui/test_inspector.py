@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from posecore.data.photos import load_photo
-from posecore.estimator import Estimator
-from posecore.model_file import load_model, save_model
+from posecore.estimation.estimator import Estimator
+from posecore.models.file import load_model, save_model
 
 
 @pytest.fixture

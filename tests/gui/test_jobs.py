@@ -8,7 +8,7 @@ from posestudio.jobs.background import Background
 from posestudio.jobs.worker import CANCELLED, Worker, is_busy, stop_jobs
 from PySide6.QtCore import QObject
 
-from posecore.parallel import map_with_progress
+from posecore.running.parallel import map_with_progress
 
 PATIENCE_MS = 60_000
 

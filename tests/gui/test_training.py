@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from posecore.data.formats import write_labels
 from posecore.data.labels import Status
 from posecore.data.pose import upper_body
-from posecore.model_file import load_model, save_model
+from posecore.models.file import load_model, save_model
 
 PATIENCE_MS = 300_000
 """The first training compiles its kernels."""

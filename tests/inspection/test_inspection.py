@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose
 
 from posecore.data.formats import read_labels
 from posecore.data.photos import load_photo
-from posecore.estimator import Estimator
+from posecore.estimation.estimator import Estimator
+from posecore.estimation.reading import read_view
 from posecore.features.channels import CHANNEL_NAMES, PAPER_CHANNELS
 from posecore.features.views import Pyramid, View
 from posecore.inspection.inspection import Inspection
 from posecore.inspection.structure import poses_by_stage
-from posecore.model_file import load_model
-from posecore.reading import read_view
+from posecore.models.file import load_model
 
 
 @pytest.fixture(scope="module")

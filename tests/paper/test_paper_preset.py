@@ -19,17 +19,17 @@ from posecore.features.channels import PAPER_CHANNELS
 from posecore.features.stack import PADDING, ZERO_CHANNEL
 from posecore.forest.grower import NEVER
 from posecore.forest.trees import GROUP, THRESHOLD
+from posecore.models.shelf import read_entry
 from posecore.paper.growing import Lesson, hard_cells
 from posecore.paper.reading import candidates_in, pyramid_sizes, solve
 from posecore.paper.voting import as_bytes
-from posecore.parallel import one_core
+from posecore.running.parallel import one_core
 from posecore.settings import PaperSettings
 from posecore.structure.fitting import fit_structures
 from posecore.structure.mixture import LOG_WEIGHT, MEAN_X, MEAN_Y, UNUSED
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe
-from posecore.training.shelf import read_entry
 from posecore.training.timing import forecast
 from posecore.training.train import train_to_file
 

@@ -10,7 +10,7 @@ from posecore.data.photos import content_hash
 from posecore.data.pose import Pose, match_joints
 from posecore.data.sides import facing_camera
 from posecore.data.skeleton import Skeleton
-from posecore.progress import no_progress
+from posecore.running.progress import no_progress
 from posecore.settings import PRESETS
 from posecore.training.augment import draw_examples
 from posecore.training.job import Job

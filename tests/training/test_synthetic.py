@@ -8,7 +8,7 @@ import pytest
 import posecore
 from posecore import PoseError
 from posecore.data.photos import content_hash
-from posecore.progress import no_progress
+from posecore.running.progress import no_progress
 from posecore.training.job import Job
 from posecore.training.preparation import prepare
 from posecore.training.recipe import Recipe

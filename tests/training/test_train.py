@@ -14,17 +14,17 @@ import posecore
 from posecore.data.photos import content_hash
 from posecore.detect.training import STAGE as DETECTOR
 from posecore.errors import PoseError
+from posecore.estimation.reading import Reading
 from posecore.features.views import Pyramid
-from posecore.reading import Reading
+from posecore.models.shelf import Shelf, read_entry
+from posecore.running.messages import Growth, send
+from posecore.running.process import BackgroundProcess
 from posecore.settings import PRESETS
+from posecore.training.background import train_and_describe
 from posecore.training.checkpoint import load_checkpoint
 from posecore.training.job import Job
-from posecore.training.messages import Growth, send
 from posecore.training.people import Person
-from posecore.training.process import BackgroundProcess
 from posecore.training.recipe import Recipe
-from posecore.training.shelf import Shelf, read_entry
-from posecore.training.tasks import train_and_describe
 from posecore.training.timing import Countdown, Forecast, forecast
 from posecore.training.train import train_to_file
 from posecore.training.validation import accuracy
@@ -154,7 +154,7 @@ def test_a_training_process_has_the_lowest_priority_from_its_start(labels, tmp_p
 
 
 def test_a_worker_ends_when_its_parent_does(labels, tmp_path):
-    command = [sys.executable, "-m", "posecore.training.worker"]
+    command = [sys.executable, "-m", "posecore.running.child"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
         job = Job([labels], Recipe(**BRIEF | {"trees": 1024}))
         send(partial(train_and_describe, job, tmp_path / "out"), worker.stdin)

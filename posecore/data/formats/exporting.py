@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
-from ...progress import Progress, no_progress
+from ...running.progress import Progress, no_progress
 from ..files import absolute, folder_atomically, naming_errors
 from ..labels import LabelledPhoto, LabelSet, counted, require_pixels
 from ..photos import is_photo

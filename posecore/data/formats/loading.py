@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import PoseError
-from ...progress import Progress, no_progress
+from ...running.progress import Progress, no_progress
 from ..files import absolute, naming_errors, relative_path
 from ..labels import LabelledPhoto, LabelSet, Status, counted
 from ..photos import photo_size

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...errors import PoseError
-from ...progress import Progress
+from ...running.progress import Progress
 from ..joint_names import name_key
 from ..pose import Box, Points, Pose, as_box
 from ..skeleton import Skeleton, numbered_joints

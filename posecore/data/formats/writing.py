@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 
 from ...errors import PoseError
-from ...progress import Progress
+from ...running.progress import Progress
 from ..files import is_stream, path_key, relative_path, shared_depth
 from ..labels import LabelledPhoto, counted
 from ..photos import is_plain_jpeg, load_photo, photo_size

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from ...errors import PoseError
-from ...progress import Progress
+from ...running.progress import Progress
 from ..photos import content_hash, load_photo, natural_key, photo_size
 
 LOOK_SIDE = 24

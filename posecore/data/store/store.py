@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from ...errors import PoseError
-from ...progress import Progress, no_progress
+from ...running.progress import Progress, no_progress
 from ..labels import LabelledPhoto
 from ..photos import natural_key, photo_names
 from ..pose import match_pose

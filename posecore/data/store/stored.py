@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import PoseError
-from ...progress import Progress, no_progress
+from ...running.progress import Progress, no_progress
 from ..files import absolute
 from ..labels import LabelledPhoto, LabelSet, Status, counted
 from ..photos import natural_key, photo_names

@@ -1,0 +1,1 @@
+"""From a photo to poses: one person, everyone, and many photos."""

@@ -1,0 +1,1 @@
+"""Compiling numba kernels, their vectors, and keeping them on disk."""

@@ -1,0 +1,1 @@
+"""Where work runs: this machine's cores, a process of its own, or a cluster."""
