@@ -11,7 +11,7 @@ from .boxing import Boxing
 from .following import Following
 from .order import Order
 from .review import Review
-from .suggesting import Suggesting
+from .suggesting import NEXT_STEP, Suggesting
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -58,13 +58,20 @@ class Assisting:
         ]
 
     def next_suggestion(self) -> None:
+        self._dismiss_advice()
         self._window.assistant.suggest_next(self.order.next)
 
     def stop(self) -> None:
         for job in (self.order, self.suggesting):
             job.stop()
 
+    def _dismiss_advice(self) -> None:
+        """Once followed, it only takes room from the photo. A message that also names a problem stays."""
+        if self._window.notice.text.endswith(NEXT_STEP):
+            self._window.notice.dismiss()
+
     def _review(self) -> None:
+        self._dismiss_advice()
         session = self._window.session
         if names := self.order.surest():
             dialog = Review(self._window, session, names)

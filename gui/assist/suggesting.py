@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 TICK_MS = 500
 """Suggestions reach the labels and the disk this often, not one by one."""
 IDLE_SECONDS = 10
+NEXT_STEP = "Space goes through them, and Shift+Space shows them as a grid."
 Found = list[Pose] | str
 """A photo's suggestions, or why it has none."""
 
@@ -217,7 +218,7 @@ class Suggesting(QObject):
         if self._empty:
             lines[0] += f" No person was found in {self._empty:,}."
         if self._suggested:
-            lines[0] += " Space goes through them, and Shift+Space shows them as a grid."
+            lines[0] += f" {NEXT_STEP}"
         if self._unreadable:
             lines.append(f"{counted(self._unreadable, 'photo')} could not be used, such as {self._problem}")
         self._session.noticed.emit("\n".join(lines), False)

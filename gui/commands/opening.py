@@ -19,6 +19,7 @@ from posecore.running.progress import Progress
 from .. import places
 from ..assistant import Assistant
 from ..document.document import Document
+from ..jobs.worker import Worker
 from ..panels import prompts
 from ..panels.curtain import Curtain
 from ..session import Session
@@ -38,7 +39,13 @@ class Opening:
         self._window, self._session, self._assistant, self._curtain = window, session, assistant, curtain
         self._models, self._offer_import = models, offer_import
         self._source: Path | None = None
+        self._watcher = Worker(session)
         session.moved.connect(self._remember_place)
+        session.pictures.changed.connect(self._check_photo)
+
+    @property
+    def busy(self) -> bool:
+        return self._watcher.busy
 
     def choose_file(self) -> None:
         kinds = {"Photos and labels": PHOTO_SUFFIXES + LABEL_SUFFIXES}
@@ -73,9 +80,12 @@ class Opening:
         if place and place[0].exists() and QSettings().value("was_open", False, bool):
             self.open(*place)
 
-    def rescan(self) -> None:
-        if self._source:
-            self.open(self._source, self._session.editor.name if self._session.editor else None)
+    def rescan(self, reason: str = "") -> None:
+        if (source := self._source) and (document := self._session.document):
+            if is_photo(source.name) and not source.exists():  # The photo that the folder was opened by.
+                source = document.store.folder
+            editor = self._session.editor
+            self._open(lambda: source, editor.name if editor else None, reason=reason)
 
     def close(self) -> None:
         if not self._curtain.busy and self.release():
@@ -101,7 +111,20 @@ class Opening:
             return prompts.confirm(self._window, "Unsaved edits", text, "Discard the edits")
         return True
 
-    def _open(self, find: Callable[[], Path], name: str | None, estimate: bool = False) -> None:
+    def _check_photo(self) -> None:
+        """Labels must not be shown on, and edited against, another photo that has taken their file's name."""
+        self._watcher.abandon()
+        if editor := self._session.editor:
+            reason = f"{editor.name} was replaced by another photo, so its old labels were taken off it."
+            self._watcher.run(
+                partial(editor.document.store.is_replaced, editor.name),
+                lambda is_replaced: self.rescan(reason) if is_replaced else None,
+                self._session.report,
+            )
+
+    def _open(
+        self, find: Callable[[], Path], name: str | None, estimate: bool = False, reason: str = ""
+    ) -> None:
         if self._curtain.busy or not self._may_leave():
             return
         self._remember_place()
@@ -110,6 +133,8 @@ class Opening:
         def job(progress: Progress) -> tuple[Path, Opened, Document]:
             source = find()
             opened = open_labels(source, progress, current.store if current else None)
+            if reason:
+                opened.notes.insert(0, reason)
             # The history survives a second look at the same folder, unless photos have moved.
             is_same = current and opened.store is current.store and not opened.notes
             if is_same and current and current.is_kept and not current.needs_saving:

@@ -22,15 +22,17 @@ class Picture:
     """Width and height of the whole photo, whatever has been decoded."""
     levels: tuple[Pixels, ...]
     """Largest first, each half the one before."""
+    version: object = None
+    """The file's, when it was read."""
 
     @classmethod
     def preview(cls, path: Path) -> "Picture":
         """Decode enough to fill a screen. JPEG decodes fastest at a half, a quarter or an eighth."""
-        size = photo_size(path)
+        version, size = file_version(path), photo_size(path)
         side = max(size)
         while side > PREVIEW_SIDE:
             side = ceil(side / 2)
-        return cls(path, size, _halvings(load_photo(path, side), SMALLEST_SIDE))
+        return cls(path, size, _halvings(load_photo(path, side), SMALLEST_SIDE), version)
 
     @property
     def is_complete(self) -> bool:
@@ -41,7 +43,7 @@ class Picture:
         if self.is_complete:
             return self
         larger = _halvings(load_photo(self.path), 3 * min(self.levels[0].shape[:2]))
-        whole = Picture(self.path, self.size, (*larger, *self.levels))
+        whole = Picture(self.path, self.size, (*larger, *self.levels), self.version)
         if not whole.is_complete:
             raise PoseError(f"{self.path}: was replaced while it was open; F5 reads it again")
         return whole
@@ -60,6 +62,15 @@ class Picture:
         level = level[low[1] : high[1], low[0] : high[0]]
         level_to_screen = np.column_stack([np.diag(step), first + low * step])
         return np.asarray(cv2.warpAffine(level, level_to_screen, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def file_version(path: Path) -> object:
+    """It changes when the file does. None if the file can't be reached."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 def _halvings(pixels: Pixels, short_side: int) -> tuple[Pixels, ...]:

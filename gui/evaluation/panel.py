@@ -1,10 +1,13 @@
 """The Evaluation dock."""
 
+from time import monotonic
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
 
 from posecore.data.labels import counted
 from posecore.evaluation import Evaluation, PeopleEvaluation
+from posecore.training.timing import in_words
 
 from ..display import Display
 from ..panels.job_dock import JobPanel
@@ -16,13 +19,18 @@ from .scores import Accuracy, Pcp, Precision
 ABOUT_ONE = "Scores the model in use against this folder's labels."
 ABOUT_EVERYONE = "Scores how well the model finds everyone. A person without a label counts as a false find."
 FAILURES_SHOWN = 5
+MEASURED_SECONDS = 1
+"""The time left is shown once the pace has been measured for this long."""
 
 
 class EvaluationPanel(JobPanel):
     def __init__(self, evaluator: Evaluator, display: Display) -> None:
         run = text_button("", lambda: evaluator.cancel() if evaluator.busy else evaluator.start())
-        super().__init__(run)
-        self.run, self._evaluator = run, evaluator
+        time_left = label(look="quiet")
+        super().__init__(time_left, run)
+        self.run, self.time_left, self._evaluator = run, time_left, evaluator
+        self._first_report: tuple[str, int, float] | None = None
+        """Of the stage under way: its name, the steps done, and when."""
         self._shown: Evaluation | PeopleEvaluation | None = None
         self.accuracy, self.pcp, self.gallery = Accuracy(), Pcp(), Gallery(display, evaluator.open)
         self.precision = Precision()
@@ -43,6 +51,15 @@ class EvaluationPanel(JobPanel):
         evaluator.worker.progressed.connect(self.show_progress)
         self._refresh()
 
+    def show_progress(self, stage: str, done: int, total: int) -> None:
+        super().show_progress(stage, done, total)
+        if self._first_report is None or self._first_report[0] != stage:
+            self._first_report = stage, done, monotonic()
+        _, done_then, then = self._first_report
+        steps, seconds = done - done_then, monotonic() - then
+        is_known = steps > 0 and seconds >= MEASURED_SECONDS
+        self.time_left.setText(f"About {in_words((total - done) * seconds / steps)} left" if is_known else "")
+
     def _follow_tab(self, index: int) -> None:
         self._evaluator.choose(self.pages.widget(index) is self.precision)
         self._refresh()
@@ -57,6 +74,7 @@ class EvaluationPanel(JobPanel):
             summary = f"{counted(result.people, 'person', 'people')} in {summary}"
         self.status.setText(summary)
         self.progress.setVisible(evaluator.busy)
+        self.time_left.setVisible(evaluator.busy)
         if evaluator.busy:
             self.show_progress("Starting", 0, 0)
         self.notes.present(_notes(result) if result else [])

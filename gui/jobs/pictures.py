@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ..document.picture import Picture
+from ..document.picture import Picture, file_version
 from .worker import Worker
 
 
@@ -31,7 +31,11 @@ class Pictures(QObject):
 
     def show(self, path: Path | None, neighbours: Sequence[Path] = ()) -> None:
         self._wanted, self._is_hurried = [path, *neighbours] if path else [], False
-        self._previews = {key: held for key, held in self._previews.items() if held and key in self._wanted}
+        self._previews = {
+            key: held
+            for key, held in self._previews.items()
+            if held and key in self._wanted and held.version == file_version(key)
+        }
         self.current, self.error = self._previews.get(path) if path else None, ""
         self.changed.emit()
         self._decode_next()
@@ -42,6 +46,7 @@ class Pictures(QObject):
 
     def forget(self) -> None:
         """Decode afresh from now on, since the files may have changed."""
+        self._worker.abandon()
         self._previews.clear()
 
     def _decode_next(self) -> None:

@@ -1,5 +1,6 @@
 """Two models side by side on the open photo, with linked pan and zoom."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,6 @@ from PySide6.QtGui import QAction, QHideEvent, QPainter
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from posecore.data.pose import Box
-from posecore.data.sides import view_order
 from posecore.estimation.results import Estimate
 
 from ..canvas.backdrop import Look
@@ -17,6 +17,7 @@ from ..canvas.figures import Stroke, paint_pose
 from ..canvas.pane import Pane
 from ..canvas.people import COMPARED
 from ..display import View
+from ..document.editor import as_shown
 from ..document.heat import heat_for
 from ..document.picture import Picture
 from ..jobs.worker import Worker
@@ -62,7 +63,7 @@ class ModelPane(Pane):
                 paint_pose(painter, pose, to_widget(pose.points), editor.skeleton, COMPARED)
             skeleton = self.estimate.skeleton
             for pose in self.estimate.poses[:1]:
-                shown = pose.take(view_order(pose.points, skeleton, editor.observer))
+                shown = replace(as_shown(pose, skeleton, editor.observer), suggested=True)
                 paint_pose(painter, shown, to_widget(shown.points), skeleton, Stroke())
         super().drawForeground(painter, area)
 

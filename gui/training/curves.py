@@ -52,7 +52,8 @@ class Curves(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.loss, self.accuracy = Plot("Loss"), Plot("Validation accuracy")
-        self.accuracy.setLimits(yMin=-2, yMax=102, minYRange=10)  # One joint more must not look like a leap.
+        # One joint more must not look like a leap.
+        self.accuracy.setLimits(yMin=-0.9, yMax=100.9, minYRange=10)
         self._legend = label()
         self._loss_title, self._accuracy_title = label(look="quiet"), label(look="quiet")
         self.loss.setToolTip("The training error as trees are added. Each stage has a scale of its own.")

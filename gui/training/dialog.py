@@ -40,11 +40,15 @@ from .trainer import Trainer, usual_pace
 
 VALIDATION_PERCENT = 15
 PRESET_HINTS = {
-    "quick": "The fastest. On a base, enough for a first model from 30 to 50 photos.",
+    "quick": "The fastest. A good choice for a first model.",
     "balanced": "More accurate, and several times slower to train.",
     "best": "The most accurate, and the slowest.",
     PAPER: "The published method, for comparison. It takes no base.",
 }
+BASE_HINT = (
+    "The model to start from. The new one learns from the joints that\n"
+    "you corrected: suggestions accepted as they are teach it little."
+)
 NOTES_SHOWN = 3
 # Name in a recipe: title, step, tip.
 ADVANCED = {
@@ -227,7 +231,7 @@ class TrainDialog(QDialog):
         fields.addRow("&Preset", self.preset)
         fields.addRow("", self._preset_hint)
         fields.addRow("B&ase", self.base)
-        fields.addRow("", label("The model to start from. The new one learns where it is wrong.", "quiet"))
+        fields.addRow("", label(BASE_HINT, "quiet"))
         fields.addRow("&Validation", self.validation)
         fields.addRow("S&ynthetic photos", self.synthetic)
         fields.addRow("", self.detector)

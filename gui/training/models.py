@@ -1,7 +1,6 @@
 """The open folder's models, and which one each folder uses."""
 
 import json
-from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from posecore.data.files import absolute, is_file, naming_errors
 from posecore.models.shelf import Entry, Shelf, read_entry
 
+from ..document.picture import file_version
 from ..jobs.engine import Engine
 from ..jobs.worker import Worker
 from ..session import Session
@@ -109,13 +109,7 @@ class Models(QObject):
 
 def _list(shelf: Shelf, in_use: Path | None) -> list[Entry]:
     paths = dict.fromkeys([*shelf.models(), in_use, None])
-    return [_entry(path, _version(path)) for path in paths]
-
-
-def _version(path: Path | None) -> object:
-    with suppress(OSError):  # The entry gives the cause.
-        return path and (path.stat().st_mtime_ns, path.stat().st_size)
-    return None
+    return [_entry(path, path and file_version(path)) for path in paths]
 
 
 @lru_cache(256)

@@ -3,6 +3,7 @@
 from posecore.training.timing import in_words
 
 from ..commands.command import Actions
+from ..jobs.background import COMPILING
 from ..panels.job_dock import JobPanel
 from ..panels.widgets import button, label
 from .curves import Curves
@@ -61,7 +62,7 @@ class TrainingPanel(JobPanel):
         self.progress.setVisible(is_training)
         self.close_button.setVisible(not is_training)
         self.progress.setValue(round(STEPS * countdown.share_done) if countdown else 0)
-        is_counting = countdown and not trainer.is_stopping
+        is_counting = countdown and not trainer.is_stopping and trainer.status != COMPILING
         self.time_left.setText(
             f"About {in_words(countdown.seconds_left)} left" if countdown and is_counting else ""
         )

@@ -114,7 +114,7 @@ class Trainer(QObject):
 
     def _adopt(self, folder: Path, model: Path, validation: str) -> None:
         if self._session.document and folder == self._session.folder:
-            self._end(f"Trained {model.stem}, now in use. {validation}".strip())
+            self._end(f"Trained {model.stem} and switched to it. {validation}".strip())
             self._models.choose(model)
         else:
             self._end("")

@@ -47,6 +47,7 @@ class User:
         window = self.window
         jobs = (window.curtain, window.assistant.engine, self.session.pictures, self.session.saver)
         jobs += (window.inspector, window.evaluating.evaluator, window.synthesizing, window.assisting)
+        jobs += (window.opening,)
         QApplication.processEvents()
         self.qtbot.waitUntil(lambda: not any(job.busy for job in jobs), timeout=FIRST_COMPILATION_MS)
         QApplication.processEvents()

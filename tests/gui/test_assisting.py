@@ -119,7 +119,9 @@ def test_a_stopped_run_goes_on_in_the_next_window(new_user, folder, monkeypatch)
     user.open(folder)
     user.press("Shift+E")
     assert user.window.assisting.suggesting.total == 8 - kept
-    assert set(statuses(user).values()) == {Status.SUGGESTED}
+    assert set(statuses(user).values()) == {Status.SUGGESTED} and "Space goes through" in user.notice
+    user.press("Space")
+    assert not user.notice
 
 
 def test_a_label_made_while_its_photo_was_being_estimated_stands(user, folder, as_seen):

@@ -17,6 +17,7 @@ from posecore.data.labels import LabelledPhoto, Status
 from posecore.data.photos import load_photo
 from posecore.data.pose import Pose, bounding_box, upper_body
 from posecore.evaluation import evaluate_people
+from posecore.models.file import load_model, save_model
 
 WIDTH = 480
 
@@ -147,6 +148,21 @@ def test_maps_inspector_and_detection_follow_the_selected_person(crowd):
         assert (detection.root[0] + detection.root[2] / 2) // WIDTH == half(
             crowd.editor.pose
         ) and detection.parts
+
+
+def test_p_steps_through_the_people_while_two_models_are_compared(user, demo, scene):
+    open_labelled(user, demo, scene, scene.poses)
+    save_model(load_model(), user.window.models.shelf.new_path())
+    user.press("Ctrl+T")
+    user.qtbot.waitUntil(user.window.commands["compare"].isEnabled, timeout=60_000)
+    user.run("compare")
+    comparison = user.window.training.comparison
+    with user.qtbot.waitActive(comparison):
+        comparison.activateWindow()
+    for person in (0, 1):
+        user.qtbot.waitUntil(lambda: all(pane.estimate for pane in comparison.panes), timeout=60_000)
+        assert [half(pane.estimate.poses[0]) for pane in comparison.panes] == [person, person]
+        QTest.keyClick(comparison.windowHandle(), Qt.Key.Key_P)
 
 
 def test_a_labelled_person_whom_the_search_missed_has_maps_too(user, demo, scene):

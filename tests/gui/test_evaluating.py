@@ -91,3 +91,15 @@ def test_cancelling_or_leaving_the_folder_shows_no_result(user, scored_folder, f
         interrupt()
         user.wait()
         assert evaluating.evaluator.result is None and not evaluating.evaluator.problem
+
+
+def test_the_time_left_follows_the_pace_so_far(user, scored_folder, monkeypatch):
+    evaluating, shown = user.window.evaluating, []
+    user.open(scored_folder)
+    for now, done in ((100, 0), (100.5, 1), (104, 40)):
+        monkeypatch.setattr("posestudio.evaluation.panel.monotonic", lambda now=now: now)
+        evaluating.evaluator.worker.progressed.emit("Estimating", done, 1240)
+        shown.append(evaluating.panel.time_left.text())
+    assert shown == ["", "", "About 2 min left"]
+    user.press("Ctrl+R")
+    assert evaluating.evaluator.result and not evaluating.panel.time_left.isVisible()

@@ -5,6 +5,8 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -41,6 +43,34 @@ def test_labels_outlast_a_photo_that_changes_while_it_is_open(
     (kept,) = posecore.read_labels(folder).photos
     assert (kept.poses[0].points == edited).all()
     assert kept.path.name == ("a1 (missing 1).jpg" if fate == "replaced" else "a1.jpg")
+
+
+def test_a_replaced_photo_is_noticed_when_it_is_opened_and_labelled_afresh(labelled, folder, demo, as_seen):
+    user, store, old = labelled, labelled.session.document.store, labelled.editor.pose.points
+    user.qtbot.waitUntil(lambda: store._contents.identities["a1.jpg"].sha256 is not None, timeout=60_000)
+    user.press("D")
+    shutil.copyfile(demo.photos[9].path, folder / "a1.jpg")
+    user.press("A")
+    assert user.notice.startswith("a1.jpg was replaced") and "a1 (missing 1).jpg" in user.notice
+    assert user.editor.name == "a1.jpg" and not user.editor.photo.poses
+    user.click(as_seen[0] + 30)
+    user.window.close()
+    poses = {photo.path.name: photo.poses[0] for photo in posecore.read_labels(folder).photos}
+    assert poses["a1.jpg"].labelled.sum() == 1
+    assert_array_equal(poses["a1 (missing 1).jpg"].points, old)
+
+
+def test_the_next_photo_is_shown_as_it_is_now_though_it_was_decoded_ahead(user, folder):
+    user.open(folder)
+    Image.new("RGB", (90, 120)).save(folder / "a2.jpg")
+    user.press("D")
+    assert user.session.pictures.current.size == (90, 120)
+
+
+def test_new_photos_are_found_after_the_one_that_opened_the_folder_is_deleted(estimated, folder):
+    (folder / "a1.jpg").rename(folder / "c.jpg")
+    estimated.press("F5")
+    assert estimated.session.names == ["a2.jpg", "a10.jpg", "b.jpg", "c.jpg"]
 
 
 def shown_as_markup(window):

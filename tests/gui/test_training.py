@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from posestudio.display import View
+from posestudio.training import compare
 from posestudio.training.bases import BUNDLED, NONE
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from posecore.data.formats import write_labels
 from posecore.data.labels import Status
@@ -209,6 +211,11 @@ def test_closing_the_window_leaves_no_process(user):
     assert user.window.close() and not is_alive(pid)
 
 
+def test_the_dialog_says_what_a_base_learns_from_and_promises_no_number_of_photos(user):
+    texts = " ".join(label.text() for label in ask(user, base=BUNDLED).findChildren(QLabel))
+    assert "you corrected" in texts and "enough" not in texts
+
+
 def test_too_few_labels_are_told_how_many_and_other_labels_can_be_added(new_user, folder, demo_labels):
     user = new_user()
     user.open(folder)
@@ -261,7 +268,7 @@ def test_the_models_come_in_front_of_a_dock_that_shares_their_place(shelved):
     assert not shelved.window.training.panel.visibleRegion().isEmpty()
 
 
-def test_two_models_are_compared_on_the_open_photo(shelved):
+def test_two_models_are_compared_on_the_open_photo(shelved, monkeypatch):
     click(shelved, "compare")
     comparison = shelved.window.training.comparison
     for _ in range(2):
@@ -272,6 +279,10 @@ def test_two_models_are_compared_on_the_open_photo(shelved):
         )
         shelved.session.step(1)
     until(shelved, lambda: all(pane.estimate for pane in comparison.panes))
+    dotted = []
+    monkeypatch.setattr(compare, "paint_pose", lambda _, pose, *rest: dotted.append(pose.suggested))
+    comparison.panes[0].grab()
+    assert dotted == [False, True]  # The label, then the estimate.
     comparison.view.setCurrentText(View.LAYER_2)
     assert comparison.panes[0].look.heat and comparison.panes[1].message == "The model has no such map"
     assert shelved.window.status.model.text() == "Model: bundled"

@@ -84,7 +84,7 @@ class StoredLabels:
         with self._mutex:  # Decoding is slow, so it works on a copy while editing goes on.
             frozen = StoredLabels(self.file, replace(self._contents, rows=dict(self._contents.rows)))
             names = [name for name in self.names if name in self._contents.rows]
-        unchanged = [name for name in names if not self._is_replaced(name)]
+        unchanged = [name for name in names if not self.is_replaced(name)]
         photos, skipped, waiting = [], 0, 0
         for photo in map(frozen.get, unchanged):
             poses = photo.poses if suggestions else photo.accepted
@@ -103,7 +103,7 @@ class StoredLabels:
         sources = [self.file, *(absolute(self.folder / source) for source in frozen.imported)]
         return LabelSet(frozen.skeleton, photos, notes, sources)
 
-    def _is_replaced(self, name: str) -> bool:
+    def is_replaced(self, name: str) -> bool:
         """Whether another photo has taken a labelled photo's name since the folder was last scanned."""
         with self._mutex:
             then = self._contents.identities.get(name) if name in self._contents.rows else None
