@@ -46,8 +46,7 @@ def evaluate(
         raise PoseError("predictions are scored as they are: give no model or upper body with them")
     truth = _label_set(labels)
     notes = list(truth.notes)
-    held_out = _held_out(truth, notes)
-    require_pixels(held_out)
+    held_out = _without_fractions(_held_out(truth, notes), notes)
     photos = [photo for photo in held_out if can_be_scored(photo, truth.skeleton)]
     if not photos:
         raise _nothing_to_score(labels, "both shoulders and both hips labelled", notes)
@@ -73,12 +72,10 @@ def evaluate(
     }
     notes += _photo_notes(remarks)
     whole = _score(pairs)
-    stages = {
-        name: _score(
-            make_pairs(photos, truth.skeleton, [own.get(p.path) for p in photos], predicted.skeleton)
-        )
-        for name, own in by_stage.items()
-    }
+    stages = {}
+    for name, by_path in by_stage.items():
+        own = [by_path.get(photo.path) for photo in photos]
+        stages[name] = _score(make_pairs(photos, truth.skeleton, own, predicted.skeleton))
     evaluation = Evaluation(
         skeleton=truth.skeleton,
         photos=len(photos),
@@ -111,8 +108,8 @@ def evaluate_people(
         raise PoseError("predictions are scored as they are: give no model, upper body or score with them")
     truth = _label_set(labels)
     notes = list(truth.notes)
-    photos = [photo for photo in _held_out(truth, notes) if photo.accepted or not photo.poses]
-    require_pixels(photos)
+    held_out = _without_fractions(_held_out(truth, notes), notes)
+    photos = [photo for photo in held_out if photo.accepted or not photo.poses]
     if not any(is_counted(pose, truth.skeleton, photo.size) for photo in photos for pose in photo.accepted):
         needs = f"a box of {SMALLEST_BOX} px and {FEWEST_JOINTS} of the 12 limb joints labelled"
         raise _nothing_to_score(labels, needs, notes)
@@ -200,6 +197,17 @@ def _held_out(labels: LabelSet, notes: list[str]) -> list[LabelledPhoto]:
                 notes.append(f"Scoring the {split} split: {len(tagged):,} of {len(labels.photos):,} photos.")
             return tagged
     return labels.photos
+
+
+def _without_fractions(photos: list[LabelledPhoto], notes: list[str]) -> list[LabelledPhoto]:
+    """A YOLO label whose photo is missing has no pixel coordinates to score against."""
+    sized = [photo for photo in photos if not photo.in_fractions]
+    if not any(photo.accepted for photo in sized):
+        require_pixels(photos)
+    if missing := [photo.path for photo in photos if photo.in_fractions]:
+        count = counted(len(missing), "missing photo")
+        notes.append(f"Left out {count}, such as {missing[0]}: YOLO labels need their photo's size.")
+    return sized
 
 
 def _run_model(

@@ -9,7 +9,7 @@ from posecore.data.labels import LabelledPhoto, LabelSet
 from posecore.data.pose import Pose, match_joints
 from posecore.data.skeleton import load_skeleton
 from posecore.errors import PoseError
-from posecore.evaluation import evaluate
+from posecore.evaluation import evaluate, evaluate_people
 from posecore.evaluation.mistakes import Kind
 
 LSP = load_skeleton("lsp")
@@ -148,3 +148,13 @@ def test_estimates_in_fractions_take_the_size_of_the_labelled_photo():
             evaluate(labels, predictions=predictions)
     truth.photos[0].size = (300, 400)
     assert evaluate(truth, predictions=found).figures["pck@0.1"] == 100
+
+
+@pytest.mark.parametrize("scorer", [evaluate, evaluate_people])
+def test_a_yolo_label_whose_photo_is_missing_is_left_out_and_the_rest_are_scored(scorer):
+    found = label_set({"1.jpg": [pose()]})
+    truth = label_set({"1.jpg": [pose()], "2.jpg": [Pose(pose().points / (300, 400))]})
+    truth.photos[1].in_fractions = True
+    result = scorer(truth, predictions=found)
+    assert result.photos == 1
+    assert result.notes == ["Left out 1 missing photo, such as 2.jpg: YOLO labels need their photo's size."]
