@@ -86,9 +86,8 @@ class Examiner:
             )
         move, swap = likeliest_move(aligned, calibration), likeliest_swap(aligned, calibration)
         if swap and swap.log_odds > move.log_odds:
-            joints = self._untwisted(
-                set(self.stored[self.stored[swap.order] != self.stored].tolist()), person
-            )
+            swapped = self.stored[self.stored[swap.order] != self.stored]
+            joints = self._untwisted(set(swapped.tolist()), person)
             asked = witness if person.sighting else ""
             return finding(Kind.SWAPPED, log_odds=swap.log_odds, joints=tuple(sorted(joints)), witness=asked)
         joint, place = int(self.stored[move.joint]), _inside(np.array([move.point]), person)

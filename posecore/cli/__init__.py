@@ -48,9 +48,8 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and label files make many objects, and next to no cycles.
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # On Windows, a pipe's encoding lacks most file names' letters.
+    # On Windows, a pipe's encoding lacks the letters of many file names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with stopping_quietly():

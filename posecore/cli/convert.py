@@ -60,8 +60,7 @@ def convert(
 
 
 def _parse_size(text: str) -> tuple[int, int]:
-    if not (
-        match := re.fullmatch(r"([1-9]\d{0,5})\s*[xX\N{MULTIPLICATION SIGN},]\s*([1-9]\d{0,5})", text.strip())
-    ):
+    match = re.fullmatch(r"([1-9]\d{0,5})\s*[xX\N{MULTIPLICATION SIGN},]\s*([1-9]\d{0,5})", text.strip())
+    if not match:
         raise typer.BadParameter("give a width and a height, as 640x480", param_hint="--photo-size")
     return int(match[1]), int(match[2])

@@ -30,11 +30,12 @@ def predict(
     from ..data.labels import counted
     from ..estimation import batch
 
+    out = output_name(out)
     with progress_bars() as progress:
         result = batch.predict(
             photos,
             chosen_model(model, unary, structure),
-            out=output_name(out),
+            out=out,
             upper_body=upper_body,
             people=people,
             min_score=min_score,

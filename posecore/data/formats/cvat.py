@@ -149,8 +149,7 @@ def _add_person(image: Element, pose: Pose, skeleton: Skeleton) -> None:
     points = pose.points.copy()
     # CVAT wants a place even for a joint that is outside, and frames the skeleton around all of them.
     points[~pose.labelled] = points[pose.labelled].mean(0)
-    for name, (x, y), labelled, occluded in zip(
-        skeleton.joints, points.tolist(), pose.labelled, pose.occluded, strict=True
-    ):
+    joints = zip(skeleton.joints, points.tolist(), pose.labelled, pose.occluded, strict=True)
+    for name, (x, y), labelled, occluded in joints:
         flags = {"outside": str(int(not labelled)), "occluded": str(int(occluded))}
         SubElement(shape, "points", {"label": name, "source": "manual"} | flags | {"points": f"{x},{y}"})

@@ -77,9 +77,7 @@ def _check_target(target: Path, labels: LabelSet) -> None:
             raise PoseError(
                 f"{target}: the labels were read from here, so it is left as it is; choose another"
             )
-    if target.is_dir() and any(
-        absolute(photo.path).is_relative_to(absolute(target)) for photo in labels.photos
-    ):
+    if target.is_dir() and any(absolute(photo.path).is_relative_to(target) for photo in labels.photos):
         raise PoseError(f"{target}: holds the photos themselves; choose a new or empty folder")
 
 
