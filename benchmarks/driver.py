@@ -67,8 +67,9 @@ class Driver:
         from posestudio.jobs.worker import is_busy
 
         self.until(lambda: not self.window.curtain.busy)  # Cheaper to ask while a long job needs the GIL.
-        for _ in range(2):  # Painting may start a job.
-            self.until(lambda: self.window.assistant.engine.model and not is_busy(self.window))
+        self.until(lambda: self.window.assistant.engine.model)
+        while is_busy(self.window):  # Painting may start another job, such as the next thumbnail's.
+            self.until(lambda: not is_busy(self.window))
 
     def time(self, action: Callable[[], object], condition: Callable[[], object] = lambda: True) -> float:
         """In ms."""

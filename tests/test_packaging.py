@@ -12,6 +12,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from posecore.running.cluster import code_digest
+
 ROOT = Path(__file__).parent.parent
 INSTALLED_AS = {"posecore": "posecore", "assets": "posecore/assets", "gui": "posestudio"}
 
@@ -53,6 +55,8 @@ import sys
 from importlib.metadata import entry_points
 import posecore.assets, posestudio
 assert all(module.__file__.startswith(sys.argv[1]) for module in (posecore, posecore.assets, posestudio))
+from posecore.running.cluster import code_digest
+assert code_digest() == sys.argv[2], "a cluster must take it for the checkout's version"
 commands = entry_points(group="console_scripts")
 assert callable(commands["posestudio"].load())
 sys.argv[1:] = ["predict", sys.argv[1] + "/posecore/assets/demo/figure_01.jpg", "--out", "poses.json"]
@@ -60,7 +64,9 @@ commands["posecore"].load()()
 """
     search_path = os.pathsep.join([str(site), *sys.path])
     environment = os.environ | {"PYTHONPATH": search_path, "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
-    subprocess.run([sys.executable, "-c", script, site], cwd=tmp_path, env=environment, check=True)
+    subprocess.run(
+        [sys.executable, "-c", script, site, code_digest()], cwd=tmp_path, env=environment, check=True
+    )
     assert len(json.loads((tmp_path / "poses.json").read_text())["annotations"]) == 1
 
 

@@ -24,9 +24,8 @@ def open_network(path: Path) -> Network:
 def remember(network: Network) -> None:
     """Keep a copy, so that models on this network open after the user's file has moved."""
     with suppress(PoseError):  # Without it, the model still finds a network that lies beside it.
-        if not any(
-            kept.digest == network.digest for kept in _of_size(networks_folder(), len(network.content))
-        ):
+        kept = _of_size(networks_folder(), len(network.content))
+        if not any(other.digest == network.digest for other in kept):
             write_atomically(networks_folder() / f"{network.digest}.onnx", network.content)
 
 

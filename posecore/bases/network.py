@@ -76,7 +76,7 @@ class Network:
         try:
             import onnxruntime
         except ImportError as error:
-            raise PoseError(needs_extra(f"The network {self.name}", "onnx")) from error
+            raise PoseError(needs_extra("running a network", "onnx")) from error
         options = onnxruntime.SessionOptions()
         # Our own threads run a crop each, which is faster than sharing one out.
         options.intra_op_num_threads, options.log_severity_level = 1, 4

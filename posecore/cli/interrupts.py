@@ -1,6 +1,7 @@
 """Ctrl+C, also when it lands inside compiled code."""
 
 import _thread
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -31,7 +32,8 @@ def stopping_quietly() -> Iterator[None]:
         while cause and not isinstance(cause, KeyboardInterrupt):
             cause = cause.__context__
         if cause:
-            sys.exit(STOPPED)
+            # An ordinary exit would wait for ever for a thread that a pool was just starting.
+            os._exit(STOPPED)
         raise
     finally:
         sys.unraisablehook = usual_hook

@@ -103,9 +103,8 @@ def predict(
     overlays = _result_files(paths, overlay, OVERLAY_SUFFIX)
     map_files = _result_files(paths, maps, MAPS_SUFFIX)
     inputs = [*given, *paths, *label_files, *([Path(model)] if isinstance(model, str | Path) else [])]
-    check_not_inputs(
-        [*overlays.values(), *map_files.values(), *([Path(out)] if out is not None else [])], inputs
-    )
+    outputs = [*overlays.values(), *map_files.values(), *([] if out is None else [Path(out)])]
+    check_not_inputs(outputs, inputs)
     if out is not None:
         check_predictions_file(Path(out))
 

@@ -113,9 +113,8 @@ class LimbKinds:
 def empty_patches(count: int) -> tuple[Bytes, Positions]:
     """A stack for `count` limbs, ALONG rows each, and their centres in it."""
     patches = np.empty((count * ALONG, PATCH_BANKS, ACROSS, LANES), np.uint8)
-    return patches, (np.arange(count) * ALONG + ALONG // 2) * (
-        PATCH_BANKS * ACROSS * LANES
-    ) + ACROSS // 2 * LANES
+    rows = np.arange(count) * ALONG + ALONG // 2
+    return patches, (rows * PATCH_BANKS * ACROSS + ACROSS // 2) * LANES
 
 
 @kernel

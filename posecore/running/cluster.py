@@ -71,7 +71,7 @@ class _Cluster:
             )
         with self._explaining():
             client.run_on_scheduler(_code)  # It unpickles every task.
-            for problem in client.run(_require_code, _code(), on_error="return").values():
+            for problem in client.run(_require_code, code_digest(), on_error="return").values():
                 # An OSError is from a worker that has just gone, which is no obstacle.
                 if problem and not isinstance(problem, OSError):
                     raise problem
@@ -79,7 +79,7 @@ class _Cluster:
     def run(self, task: Task, shared: Any, items: Iterator[Any]) -> Iterator[tuple[int, Any]]:
         # A task's result, unlike scattered data, is made again when the workers that held it die.
         with self._submitting():
-            parcel = self._client.submit(_Parcel, pickle.dumps(shared), _code(), pure=False)
+            parcel = self._client.submit(_Parcel, pickle.dumps(shared), code_digest(), pure=False)
         executor = self._client.get_executor(pure=False)
         waiting = enumerate(items)
         running: dict[Future[Any], int] = {}
@@ -170,14 +170,17 @@ def _run(task: Task, parcel: _Parcel, sealed: _Sealed) -> Any:
 
 
 @cache
-def _code() -> str:
-    sources = sorted(path.read_text(encoding="utf-8") for path in Path(__file__).parents[1].rglob("*.py"))
+def code_digest() -> str:
+    """The same for a checkout and a wheel, although only a wheel has its assets inside the package."""
+    package = Path(__file__).parents[1]
+    files = (path for path in package.rglob("*.py") if path.parent != package / "assets")
+    sources = sorted(path.read_text(encoding="utf-8") for path in files)
     return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
 def _require_code(wanted: str) -> None:
     """Other code could give other results without failing."""
-    if _code() != wanted:
+    if code_digest() != wanted:
         raise PoseError(
             "A worker runs another version of Pose Studio. Install this one there, and restart it."
         )

@@ -59,10 +59,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             finally:
                 list(waiting)  # After an error or Ctrl+C, leave the others nothing to start.
 
-    others = [_pool(threads - 1).submit(work) for _ in range(min(threads, len(jobs)) - 1)]
+    others = []
     try:
+        for _ in range(min(threads, len(jobs)) - 1):
+            others.append(_pool(threads - 1).submit(work))
         work()
     finally:  # After an error too: the caller may go on to remove what the others are writing to.
+        list(waiting)
         started = [other for other in others if not other.cancel()]
         wait(started)
     for other in started:

@@ -57,10 +57,9 @@ def _map_targets(poses: Poses, rows: int, columns: int, lanes: int, spread: floa
                     for point in range(len(targets)):
                         targets[point, joint] = UNKNOWN
                 continue
-            for row in range(max(round(y / GRID) - radius, 0), min(round(y / GRID) + radius + 1, rows)):
-                for column in range(
-                    max(round(x / GRID) - radius, 0), min(round(x / GRID) + radius + 1, columns)
-                ):
+            top, left = round(y / GRID) - radius, round(x / GRID) - radius
+            for row in range(max(top, 0), min(top + 2 * radius + 1, rows)):
+                for column in range(max(left, 0), min(left + 2 * radius + 1, columns)):
                     bump = np.exp(-((column * GRID - x) ** 2 + (row * GRID - y) ** 2) / (2 * spread**2))
                     targets[row * columns + column, joint] = max(targets[row * columns + column, joint], bump)
     return targets

@@ -75,10 +75,8 @@ def forecast(job: "Job") -> Forecast:
         _, positives, views = DetectorSettings().for_people(learners)
         stages[STAGE] = core * (positives * _A_DETECTOR_PERSON + views * _A_MINED_VIEW)
     if share:
-        a_person = (
-            _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON + _has_base(job) * 2 * _A_GUESS
-        )
-        stages["Validating"] = core * people * share * a_person
+        a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON
+        stages["Validating"] = core * people * share * (a_person + _has_base(job) * 2 * _A_GUESS)
     return Forecast(people, stages)
 
 
