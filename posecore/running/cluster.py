@@ -70,7 +70,7 @@ class _Cluster:
                 f"{address}: the scheduler has no workers; start one with `dask worker {address}`"
             )
         with self._explaining():
-            client.run_on_scheduler(_code)  # It unpickles every task.
+            client.run_on_scheduler(code_digest)  # It unpickles every task.
             for problem in client.run(_require_code, code_digest(), on_error="return").values():
                 # An OSError is from a worker that has just gone, which is no obstacle.
                 if problem and not isinstance(problem, OSError):
