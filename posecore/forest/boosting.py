@@ -5,6 +5,7 @@ leaves are then fitted one tree after another, on all samples. Fitting old leave
 samples averages out their noise, which gains more than new trees of the same cost.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -19,11 +20,13 @@ from ..running.parallel import parallel_map, slices
 from ..settings import Boosting
 from .grower import SLOPE, Probes, Search, grow_tree
 from .objectives import draw_important, importance, mean_loss, slopes
-from .trees import GROUP, LEAF_UNIT, TEST_FIELDS, Forest, Scores, Tests, find_leaves, lay_out
+from .trees import GROUP, LEAF_UNIT, TEST_FIELDS, Forest, Offsets, Scores, Tests, find_leaves, lay_out
 
 _NO_TREE = -1
 _DAMPING = 1.0
 """Added to a leaf's curvature, so that a few odd samples don't decide it."""
+_WALKED_TOGETHER = 8
+"""Groups. More would read the stack from memory less often, but each holds 32 bytes for every sample."""
 _PARTS = 8
 """Samples are summed in this many runs whatever the number of cores, so the sums round alike."""
 
@@ -119,12 +122,24 @@ def _choose_tests(samples: Samples, probes: Probes, settings: Boosting, rng: np.
     return tests
 
 
-def refit_group(samples: Samples, group: Forest, rate: float) -> Forest:
-    """Move the leaves of eight trees by `rate` of Newton's step, a tree at a time, and update the scores."""
+def refit(samples: Samples, groups: Sequence[Forest], rate: float) -> list[Forest]:
+    """Move the groups' leaves by `rate` of Newton's step, a tree at a time, and update the scores."""
+    stack, patches, refitted = samples.stack, samples.patches, list[Forest]()
+    found = np.empty((min(len(groups), _WALKED_TOGETHER), len(patches), GROUP), np.int32)
+
+    def walk(offsets: Offsets, part: slice) -> None:
+        find_leaves(stack, patches, offsets, found, part.start, part.stop)
+
+    for first in range(0, len(groups), _WALKED_TOGETHER):
+        batch = groups[first : first + _WALKED_TOGETHER]
+        offsets = lay_out(Forest.joined(batch).tests, *stack.strides[:2])
+        parallel_map(partial(walk, offsets), slices(len(patches), _PARTS))
+        refitted += [_refit_group(samples, group, found[index], rate) for index, group in enumerate(batch)]
+    return refitted
+
+
+def _refit_group(samples: Samples, group: Forest, found: NDArray[np.int32], rate: float) -> Forest:
     parts = slices(len(samples.patches), _PARTS)
-    offsets = lay_out(group.tests, *samples.stack.strides[:2])[0]
-    found = np.empty((len(samples.patches), GROUP), np.int32)
-    parallel_map(lambda part: find_leaves(samples.stack, samples.patches[part], offsets, found[part]), parts)
     leaves = group.leaves[0].copy()
     moves = np.zeros(leaves.shape, np.float32)
     sums = np.zeros((_PARTS, 2, *leaves.shape), np.float32)
@@ -153,4 +168,4 @@ def boost_group(samples: Samples, probes: Probes, settings: Boosting, rng: np.ra
     """Grow eight more trees, and add them to `samples.scores`."""
     tests = _choose_tests(samples, probes, settings, rng)
     blank = np.zeros((*tests.shape[:2], samples.scores.shape[1]), np.int8)
-    return refit_group(samples, Forest(tests, blank), settings.rate)
+    return refit(samples, [Forest(tests, blank)], settings.rate)[0]

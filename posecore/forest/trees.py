@@ -20,7 +20,7 @@ GROUP = 8
 LEAF_UNIT = 1 / 64
 _LAYOUT_BYTES = 6 << 20
 """About how much of a forest is kept laid out for stacks of different widths."""
-_CACHE_LINE, _FETCHERS = 64, 128
+_CACHE_LINE, _FETCHERS, _NEIGHBOURS = 64, 128, 256
 FIRST, SECOND, THRESHOLD, TEST_FIELDS = 0, 3, 6, 7
 """A test has two probes, each (row, column, channel), and passes if first - second > threshold."""
 
@@ -55,9 +55,11 @@ class Forest:
 
     def leaves_reached(self, stack: Bytes, patches: Positions, group: int) -> NDArray[np.int32]:
         """(patches, 8): indices into the group's leaves."""
-        found = np.empty((len(patches), GROUP), np.int32)
-        find_leaves(stack, patches, self._offsets(*stack.strides[:2])[group], found)
-        return found
+        found = np.empty((1, len(patches), GROUP), np.int32)
+        find_leaves(
+            stack, patches, self._offsets(*stack.strides[:2])[group : group + 1], found, 0, len(patches)
+        )
+        return found[0]
 
     def add_scores(
         self, stack: Bytes, patches: Positions, scores: Scores, floors: NDArray[np.float32] | None = None
@@ -114,11 +116,19 @@ def _walk(stack: Bytes, patch: int, offsets: Offsets) -> tuple[int, ...]:
 
 
 @kernel
-def find_leaves(stack: Bytes, patches: Positions, offsets: Offsets, found: NDArray[np.int32]) -> None:
-    """Write the leaves of one group to `found`, (patches, 8)."""
-    for index in range(len(patches)):
-        for tree, leaf in enumerate(_walk(stack, patches[index], offsets)):
-            found[index, tree] = leaf
+def find_leaves(
+    stack: Bytes, patches: Positions, offsets: Offsets, found: NDArray[np.int32], start: int, stop: int
+) -> None:
+    """Write the leaves of the patches from `start` to `stop` to `found`, (groups, patches, 8).
+
+    Neighbouring patches go through every group in turn, while their part of the stack is in the cache.
+    """
+    for first in range(start, stop, _NEIGHBOURS):
+        for group in range(len(offsets)):
+            group_offsets = offsets[group]
+            for index in range(first, min(first + _NEIGHBOURS, stop)):
+                for tree, leaf in enumerate(_walk(stack, patches[index], group_offsets)):
+                    found[group, index, tree] = leaf
 
 
 @kernel

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..features.stack import IMAGE_BANKS, MAP_KINDS, PADDING, Bytes, banks_with_maps
-from ..forest.boosting import Samples, boost_group, refit_group
+from ..forest.boosting import Samples, boost_group, refit
 from ..forest.grower import Probes
 from ..forest.trees import GROUP, Forest
 from ..layers.limbs import ACROSS, ALONG, LimbScorer
@@ -71,7 +71,7 @@ class Stages:
         for _ in range(boosting.rounds):
             examples = draw_examples(self.data, boosting.views, share_of_nobody, self.settings, rng)
             samples = make_samples(examples, Forest.joined(groups) if groups else None, rng)
-            groups = [refit_group(samples, group, boosting.rate) for group in groups]
+            groups = refit(samples, groups, boosting.rate)
             for _ in range(boosting.groups):
                 groups.append(boost_group(samples, probes, boosting, rng))
                 self.progress(stage, len(groups) * GROUP, boosting.trees)

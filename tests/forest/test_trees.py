@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from posecore.features.stack import ZERO_CHANNEL, locate
-from posecore.forest.boosting import Samples, boost_group, refit_group
+from posecore.forest.boosting import Samples, boost_group, refit
 from posecore.forest.grower import Probes
 from posecore.forest.objectives import LOGISTIC, SQUARED, UNKNOWN, draw_important, importance
 from posecore.forest.trees import GROUP, LEAF_UNIT, Forest
@@ -78,11 +78,21 @@ def test_refitting_lowers_the_loss_and_keeps_scores_equal_to_the_forest():
     fresh = planted(rng, LOGISTIC)
     group.add_scores(fresh.stack, fresh.patches, fresh.scores)
     before = fresh.mean_loss()
-    group = refit_group(fresh, group, 0.3)
+    (group,) = refit(fresh, [group], 0.3)
     again = np.zeros_like(fresh.scores)
     group.add_scores(fresh.stack, fresh.patches, again)
     assert np.array_equal(again, fresh.scores)
     assert fresh.mean_loss() < 0.8 * before
+
+
+def test_refitting_many_groups_together_equals_refitting_one_after_another():
+    rng = np.random.default_rng(4)
+    grown = planted(rng, LOGISTIC)
+    groups = [boost_group(grown, PROBES, Boosting(1, 1, 1, 3, rate=0.05), rng) for _ in range(11)]
+    one, other = (planted(np.random.default_rng(5), LOGISTIC) for _ in range(2))
+    together = Forest.joined(refit(one, groups, 0.3))
+    apart = Forest.joined([refit(other, [group], 0.3)[0] for group in groups])
+    assert np.array_equal(together.leaves, apart.leaves) and np.array_equal(one.scores, other.scores)
 
 
 def test_importance_is_the_size_of_the_logistic_slopes():
