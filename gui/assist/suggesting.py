@@ -50,7 +50,7 @@ class Suggesting(QObject):
     def __init__(self, session: Session, engine: Engine, curtain: Curtain, order: Order) -> None:
         super().__init__(session)
         self._session, self._engine, self._curtain, self._order = session, engine, curtain, order
-        self.total = 0
+        self.done = self.total = 0
         self._waiting: deque[str] = deque()
         self._found: dict[str, Found] = {}
         self._tried: set[str] = set()
@@ -79,10 +79,6 @@ class Suggesting(QObject):
     def busy(self) -> bool:
         return self.is_running or self._worker.busy
 
-    @property
-    def done(self) -> int:
-        return self.total - len(self._waiting)
-
     def start(self, again: bool = False) -> None:
         """From the open photo on. again: also where there is a suggestion already."""
         session, document = self._session, self._session.document
@@ -94,7 +90,7 @@ class Suggesting(QObject):
         names = session.names[session.row :] + session.names[: session.row]
         self._waiting = deque(name for name in names if name not in self._tried and self._is_wanted(name))
         self.total, self._skeleton = len(self._waiting), document.skeleton
-        self._suggested = self._empty = self._unreadable = 0
+        self.done = self._suggested = self._empty = self._unreadable = 0
         if not self._waiting:
             self._tried = set()
             session.said.emit("No listed photo is waiting for a suggestion")
@@ -169,6 +165,7 @@ class Suggesting(QObject):
     def _take(self, run: object, names: list[str], found: list[Found]) -> None:
         if run is self._run:
             self._found.update(zip(names, found, strict=True))
+            self.done = self.total - len(self._waiting)
         self._go_on()
 
     def _fail(self, message: str) -> None:

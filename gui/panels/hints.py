@@ -118,7 +118,9 @@ class HintBar(QWidget):
         if photo.status is Status.UNLABELLED and estimate and not estimate.poses:
             return Advice("No person found", "Press N to click the joints yourself", ("draw_box", "nobody"))
         if self._assistant.comparison and not self._assistant.live_model:
-            return Advice("Labelled", "The dotted lines are the model's estimate. Press 6 to inspect it")
+            return Advice(
+                "Labelled", "The dotted lines are the model's estimate. Press 6 to inspect the maps"
+            )
         if photo.status is Status.DONE and counts[Status.DONE] + counts[Status.SKIPPED] == counts.total():
             return Advice("All done", "Press T to train a model", ("evaluate", "export"))
         advice = BY_STATUS[photo.status]

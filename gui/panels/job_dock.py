@@ -46,7 +46,7 @@ class JobPanel(QWidget):
         self.tabs.setAutoHide(True)
         self.status, self.notes = label(wrap=True), Notes()
         self.status.setSizePolicy(Policy.Ignored, Policy.Preferred)
-        self.progress = configured(QProgressBar(), textVisible=False, fixedWidth=120, visible=False)
+        self.progress = configured(QProgressBar(), textVisible=False, fixedWidth=70, visible=False)
         self.pages = configured(QStackedWidget(), minimumHeight=LEAST_PAGE_HEIGHT)
         self.close_button = close_button()
         self.close_button.clicked.connect(lambda: self.dock.hide())
@@ -71,8 +71,12 @@ class JobPanel(QWidget):
 
     def reveal(self) -> None:
         """Show its dock, in front of those that share the place."""
-        self.dock.show()
-        self.dock.raise_()
+        dock, was_out_of_view = self.dock, self.visibleRegion().isEmpty()
+        dock.show()
+        dock.raise_()
+        if was_out_of_view:  # Or it would keep the height of the dock that was there before.
+            window = cast("Window", self.window())
+            window.resizeDocks([dock], [dock.sizeHint().height()], Qt.Orientation.Vertical)
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
         self.status.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else f"{stage}…")

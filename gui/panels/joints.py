@@ -102,7 +102,7 @@ class JointsPanel(QWidget):
         poses = editor.photo.poses
         titles = [f"{'Suggestion' if pose.suggested else 'Person'} {n}" for n, pose in enumerate(poses, 1)]
         if not editor.has_person:
-            empty = "Nobody here" if editor.photo.nobody else "No person yet"
+            empty = "Nobody here" if editor.photo.nobody else "Nobody yet"
             titles.append("New person" if editor.is_placing else empty)
         self.people.clear()
         self.people.addItems(titles)

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from ..window import Window
     from .panel import SynthesisPanel
 
-SHARE_OF_WINDOW = 0.52
-
 
 class Synthesizing:
     """The panel is made when it is first shown, since its libraries would slow the start."""
@@ -55,8 +53,7 @@ class Synthesizing:
 
         self.panel = SynthesisPanel(self._window.session)
         self.dock.setWidget(self.panel)
-        height = round(SHARE_OF_WINDOW * self._window.height())
-        self._window.resizeDocks([self.dock], [height], Qt.Orientation.Vertical)
+        self._window.resizeDocks([self.dock], [self.dock.sizeHint().height()], Qt.Orientation.Vertical)
 
 
 def _import_libraries() -> None:

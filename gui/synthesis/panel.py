@@ -1,5 +1,6 @@
 """The Synthesis dock's tabs."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from ..panels.job_dock import JobPanel
@@ -9,6 +10,8 @@ from .samples_page import SamplesPage
 from .set_page import SetPage
 from .studio import Studio
 from .writer import Writer
+
+SHARE_OF_WINDOW = 0.48
 
 
 class SynthesisPanel(JobPanel):
@@ -28,6 +31,9 @@ class SynthesisPanel(JobPanel):
     @property
     def busy(self) -> bool:
         return self.studio.busy or self.writer.busy
+
+    def sizeHint(self) -> QSize:
+        return QSize(super().sizeHint().width(), round(SHARE_OF_WINDOW * self.window().height()))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_tab()

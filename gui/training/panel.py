@@ -30,7 +30,6 @@ class TrainingPanel(JobPanel):
         self.add_page("Models", self.model_list)
         self.curves: Curves | None = None
         self.progress.setMaximum(STEPS)
-        self.progress.setFixedWidth(80)
         trainer.started.connect(self._begin)
         trainer.changed.connect(self._refresh)
         models.changed.connect(self._refresh)

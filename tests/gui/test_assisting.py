@@ -124,6 +124,13 @@ def test_a_stopped_run_goes_on_in_the_next_window(new_user, folder, monkeypatch)
     assert not user.notice
 
 
+def test_progress_counts_a_photo_only_once_it_has_been_estimated(estimated):
+    estimated.window.commands["suggest_all"].trigger()
+    assert estimated.window.assisting.progress.text.text() == "Suggesting 0 / 3"
+    estimated.wait()
+    assert estimated.window.assisting.suggesting.done == 3
+
+
 def test_a_label_made_while_its_photo_was_being_estimated_stands(user, folder, as_seen):
     user.run("everyone")
     user.open(folder)

@@ -52,6 +52,15 @@ def dab(user, brush, point, button=Qt.MouseButton.LeftButton):
 
 
 @needs_extra
+def test_the_next_dock_does_not_keep_this_ones_height(user, panel):
+    low = user.window.canvas.height()
+    user.press("Ctrl+T")
+    assert user.window.canvas.height() > low + 50
+    user.press("Ctrl+G")
+    assert user.window.canvas.height() <= low
+
+
+@needs_extra
 def test_a_flip_turns_the_limb_that_the_canvas_names_and_is_saved_and_undone(user, panel, photos):
     assert (user.window.width(), user.window.height()) == (1280, 690)
     wrist, button = JOINTS.index("right_wrist"), panel.person.flips["left_wrist"]  # The viewer's left.
