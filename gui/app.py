@@ -21,7 +21,13 @@ def main(arguments: list[str] | None = None) -> int:
     )
     parser.add_argument("path", nargs="?", type=Path, metavar="PHOTO | FOLDER | LABELS")
     parser.add_argument("--model", type=Path, help="a model file to use instead of the bundled one")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     options = parser.parse_args(arguments)
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"posestudio {version('pose-studio')}")
+        return 0
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Edits are saved as they are made.
     application = connect_to_display()
     if application is None:

@@ -17,7 +17,7 @@ from .gallery import Gallery
 from .scores import Accuracy, Pcp, Precision
 
 ABOUT_ONE = "Scores the model in use against this folder's labels."
-ABOUT_EVERYONE = "Scores how well the model finds everyone. A person without a label counts as a false find."
+ABOUT_EVERYONE = "Scores how well the model finds everyone. An unlabelled person counts as a false positive."
 FAILURES_SHOWN = 5
 MEASURED_SECONDS = 1
 """The time left is shown once the pace has been measured for this long."""

@@ -52,16 +52,16 @@ BASE_HINT = (
 NOTES_SHOWN = 3
 # Name in a recipe: title, step, tip.
 ADVANCED = {
-    "trees": ("Trees a layer", 8, "More are more accurate, and slower to train and to run."),
+    "trees": ("Trees per layer", 8, "More are more accurate, and slower to train and to run."),
     "depth": ("Depth", 1, "Each further level doubles the size of the model."),
     "patch_size": ("Patch size", 0.25, "A factor on how far from a point the trees look."),
     "views": (
-        "Views a round",
+        "Views per round",
         10,
         "Turned, scaled and recoloured copies of the photos. Memory follows this.",
     ),
     "components": ("Kinds of pose", 1, "The structure's mixture components."),
-    "clusters": ("Clusters a limb", 1, "The places around its parent where a joint is expected."),
+    "clusters": ("Clusters per limb", 1, "The places around its parent where a joint is expected."),
     "seed": ("Seed", 1, "The same labels, settings and seed give the same model."),
 }
 # Text, layers, and what is retrained on the model in use.

@@ -106,7 +106,7 @@ class Trainer(QObject):
         self._end("Training failed.")
         text = f"Training failed: {failure.message}"
         if failure.lacked_memory:
-            text += ' Lower "Views a round", under Advanced, to use less.'
+            text += ' Lower "Views per round", under Advanced, to use less.'
         text += "\nYour labels and models are unchanged."
         if self._models.can_resume and folder == self._session.folder:
             text += " Resume continues from the finished layers."

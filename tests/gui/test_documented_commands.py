@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from posestudio.app import main
 from posestudio.commands.command import Menu, key_text
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -27,3 +28,8 @@ def test_every_key_is_in_the_table_of_keys(user):
     commands = (command for menu in user.window.commands.menus for command in menu.commands())
     keys = {key_text(command.keys[:1]) for command in commands if command.keys and command.text}
     assert keys <= listed
+
+
+def test_the_version_is_printed_without_a_window(capsys):
+    assert main(["--version"]) == 0
+    assert re.fullmatch(r"posestudio \d+\.\d+\S*\n", capsys.readouterr().out)
