@@ -16,8 +16,8 @@ from .people import Person, TrainingSet
 from .screening import Note
 
 ASKING = "Running the base model"
-_GUESSES, _MOST_A_PERSON = 200, 4
-"""A small set is asked about several times, up to this many guesses in all."""
+_GUESSES, _MOST_A_PERSON = 64, 4
+"""A small set is asked about several times, up to this many guesses in all. More delay the first trees."""
 _ROUGH_PLACE, _ROUGH_SIZE = 0.08, 0.06
 """The spread of a search's joints in upper bodies, and of the log of its size."""
 _USELESS_ERROR = 0.5
