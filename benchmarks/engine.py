@@ -241,6 +241,8 @@ def main(parts: dict[str, Callable[[Bench], Result]], description: str | None) -
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"))
     parser.add_argument("--torch-python", help="a Python with torch, for the fine-tuned peer")
     args = parser.parse_args()
+    if unknown := set(args.parts) - parts.keys():
+        parser.error(f"no part is called {unknown.pop()}")
     args.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(args.data.resolve(), args.work.resolve(), args.torch_python)
     posecore.train(

@@ -78,7 +78,7 @@ class Estimator:
         """Read the person who lies among `points`, any number of them, with an upper body near `size`."""
         if self.model.has_base_maps:
             guess = self._ask_base(lambda base: base.guess_near(pyramid, points, size, turns))
-            return self._read_guess(pyramid, guess, None, evidence)
+            return self.read_guess(pyramid, guess, None, evidence)
         view = view_around(self.model, pyramid, points, size, turns)
         return read_view(self.model, pyramid, view, None, evidence)
 
@@ -101,7 +101,7 @@ class Estimator:
         reading = Estimator(under).read_over(pyramid, deepest)
         guess = reading.guess if under.network else reading.as_guess(under, under.even_score)
         assert guess
-        return self._read_guess(pyramid, base.adapter.apply(guess))
+        return self.read_guess(pyramid, base.adapter.apply(guess))
 
     def report(
         self,
@@ -161,11 +161,12 @@ class Estimator:
             if (score := own.confidences(even_score)[0]) >= MIN_SCORE:
                 where = (own.points, model.size_in(own.view), own.view.turns)
                 guess = replace(self._ask_base(lambda base: base.guess_near(pyramid, *where)), score=score)
-        return self._read_guess(pyramid, guess, upper_body), model.even_score
+        return self.read_guess(pyramid, guess, upper_body), model.even_score
 
-    def _read_guess(
+    def read_guess(
         self, pyramid: Pyramid, guess: Guess, size: float | None = None, evidence: Evidence | None = None
     ) -> Reading:
+        """Read the person whom the base has found. `guess` is in this model's skeleton."""
         model, points = self.model, guess.points
         if size is None:
             measured = body_size(points, model.skeleton, model.proportions)

@@ -27,7 +27,7 @@ from ..training.checkpoint import save_checkpoint
 from ..training.job import Job
 from ..training.people import Person
 from ..training.preparation import prepare
-from ..training.validation import accuracy_so_far, validated
+from ..training.validation import accuracy_so_far, validated, watched
 from .forests import DEPENDENT, INPUTS, LAYERS, TEMPLATES, Forests
 from .growing import Batch, Lesson, grow_batch
 from .voting import input_maps
@@ -170,7 +170,7 @@ def train_paper(job: Job, progress: Progress, workers: Workers) -> Model:
         for group, (forests, loss) in enumerate(layers.grow(earlier, stage), 1):
             model = replace(model, paper=forests)
             if job.observe:
-                job.observe(Growth(stage, group * GROUP, loss, accuracy_so_far(model, held), model))
+                job.observe(Growth(stage, group * GROUP, loss, accuracy_so_far(model, watched(held)), model))
             if job.wants_stop():
                 return validated(model, held, True, progress)
         if job.checkpoint and number < settings.layers:

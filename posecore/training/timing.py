@@ -21,7 +21,7 @@ _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
 # The paper's preset, for each view, joint, tree and level: to grow it, and to run an earlier tree for it.
 _A_PAPER_LEVEL, _A_PAPER_MAP, _A_PAPER_PERSON = 2.4e-5, 1e-6, 0.2
 _A_HEADER, _A_PHOTO_PAIR = 0.0002, 2e-8
-_A_GUESS = 0.04
+_A_GUESS = 0.05
 _A_SUBJECT, _A_SYNTHETIC_PHOTO = 0.3, 0.003
 _A_DETECTOR_PERSON, _A_MINED_VIEW = 0.0035, 0.006
 _STRUCTURE = 0.7

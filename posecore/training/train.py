@@ -31,7 +31,7 @@ from .preparation import prepare
 from .recipe import Recipe
 from .stages import Stages
 from .threshold import with_threshold
-from .validation import accuracy_so_far, validated
+from .validation import accuracy_so_far, validated, watched
 
 Labels = LabelSet | Path | str
 
@@ -114,6 +114,7 @@ class _Training:
         base = None
         if under := start.base if start else job.base:
             base, data = stand_on(under, data, job.recipe.seed, progress, job.note)
+        self.watched = watched(self.held, base) if job.observe else []
         settings = job.settings(len(data.people))
         skin = start.skin if start else bundled_skin_table()
         self.stages = Stages(data, settings, skin, job.recipe.seed, progress, self._watch)
@@ -191,7 +192,7 @@ class _Training:
     def _watch(self, stage: str, groups: Sequence[Forest], samples: Samples) -> bool:
         if self.job.observe:
             model = self._with(Forest.joined(groups))
-            score = accuracy_so_far(model, self.held)
+            score = accuracy_so_far(model, self.watched)
             self.job.observe(Growth(stage, len(groups) * GROUP, samples.mean_loss(), score, model))
         self.is_stopped = self.job.wants_stop()
         return self.is_stopped

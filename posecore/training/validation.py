@@ -11,7 +11,7 @@ from ..data.skeleton import Skeleton
 from ..estimation.estimator import Estimator
 from ..evaluation.metrics import percent_within
 from ..evaluation.pairs import distances
-from ..models.model import Model
+from ..models.model import Base, Model
 from ..running.parallel import parallel_map
 from ..running.progress import Progress
 from .people import Person
@@ -30,8 +30,12 @@ def accuracy(model: Model, people: Sequence[Person], skeleton: Skeleton) -> floa
     estimator = Estimator(model)
 
     def errors(person: Person) -> np.ndarray:
-        truth = person.poses[0]
-        poses = estimator.estimate(person.pixels.photo, person.size, min_score=0).poses
+        truth, pixels = person.poses[0], person.pixels
+        if person.guesses:
+            reading = estimator.read_guess(pixels, person.guesses[0], person.size)
+            poses = estimator.report(pixels, reading, min_score=0).poses
+        else:
+            poses = estimator.estimate(pixels.photo, person.size, min_score=0).poses
         found = np.full_like(truth, np.nan)
         if poses:
             found = match_joints(facing_camera(poses[0].points, model.skeleton), model.skeleton, skeleton)
@@ -41,10 +45,22 @@ def accuracy(model: Model, people: Sequence[Person], skeleton: Skeleton) -> floa
     return percent_within(np.array(parallel_map(errors, people)), WITHIN)
 
 
+def watched(people: Sequence[Person], base: Base | None = None) -> list[Person]:
+    """Those whom the curves score. The base doesn't change in training, so it runs only once on each."""
+    few = list(people[:: 1 + max(len(people) - 1, 0) // _WATCHED_PEOPLE])
+    if base is None:
+        return few
+
+    def with_guess(person: Person) -> Person:
+        guess = Estimator(base.model).guess(person.pixels, person.size)
+        return replace(person, guesses=(base.adapter.apply(guess),))
+
+    return parallel_map(with_guess, few)
+
+
 def accuracy_so_far(model: Model, people: Sequence[Person]) -> float | None:
-    if not people:
-        return None
-    return accuracy(model, people[:: 1 + (len(people) - 1) // _WATCHED_PEOPLE], model.skeleton)
+    """people: from `watched`."""
+    return accuracy(model, people, model.skeleton) if people else None
 
 
 def validated(model: Model, people: Sequence[Person], is_stopped: bool, progress: Progress) -> Model:

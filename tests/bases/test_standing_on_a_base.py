@@ -20,7 +20,7 @@ from posecore.features.views import View
 from posecore.models import file as model_file
 from posecore.training.job import Job
 from posecore.training.recipe import Recipe
-from posecore.training.train import describe_validation
+from posecore.training.train import describe_validation, train_to_file
 
 BRIEF = {"trees": 16, "depth": 5, "views": 60}
 FASHION = posecore.load_skeleton("fashionpose")
@@ -93,9 +93,12 @@ def test_photos_that_the_base_learnt_from_are_not_validated_on(model, labels):
     assert stacked.settings["validation"]["people"] == 1 and stacked.bases == 2
 
 
-def test_validation_also_scores_the_base_which_misses_the_joints_that_it_lacks(labels):
-    model = posecore.train(replace(labels, photos=labels.photos[:8]), trees=8, views=16, validation=0.25)
+def test_validation_ends_where_its_curve_does_and_also_scores_the_base(labels, tmp_path):
+    few, curve = replace(labels, photos=labels.photos[:8]), []
+    job = Job([few], Recipe(trees=8, views=16, validation=0.25), observe=curve.append).standing_on()
+    model = train_to_file(job, tmp_path / "model", lambda *_: None)
     score = model.settings["validation"]
+    assert curve[-1].accuracy == score["accuracy"]
     assert 50 < score["base_accuracy"] <= 100 * 13 / 14 and score["base_accuracy"] < score["accuracy"]
     assert f"the base alone, {score['base_accuracy']:.1f}%" in describe_validation(model.settings)
 
