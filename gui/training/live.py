@@ -25,7 +25,7 @@ SMALLEST_BOX = 16
 """Pixels."""
 REST = 5
 """After an estimate, newer trees wait this many times as long as it took, to leave training the cores."""
-LONGEST_REST_MS = 1500
+LONGEST_REST_MS = 1000
 
 
 def best_guess(model: "Model", picture: Picture, box: Box | None) -> Estimate:
