@@ -43,8 +43,11 @@ def check_export_file(path: Path, to: str) -> None:
     """An earlier export in the same format may be replaced. Swapped arguments must not cost any labels."""
     check_file(path)
     if has_content(path) and not is_own_export(path, to):
-        cause = f"exists and is not an earlier {FORMATS[to].title} export"
-        raise PoseError(f"{path}: {cause}; choose another name or delete it")
+        form = FORMATS[to]
+        cause = (
+            f"is not an earlier {form.title} export" if form.signature else "may hold someone's own labels"
+        )
+        raise PoseError(f"{path}: exists and {cause}; choose another name or delete it")
 
 
 def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

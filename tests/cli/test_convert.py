@@ -24,7 +24,7 @@ def convert(words):
     return CliRunner().invoke(app, ["convert", *words.split()], catch_exceptions=False)
 
 
-@pytest.mark.parametrize("to", FILE_FORMATS)
+@pytest.mark.parametrize("to", sorted(set(FILE_FORMATS) - {"fashionpose"}))
 def test_only_an_earlier_export_in_the_same_format_is_replaced(to):
     for name in FILE_FORMATS:
         convert(f"demo {name} --to {name}")
@@ -36,6 +36,13 @@ def test_only_an_earlier_export_in_the_same_format_is_replaced(to):
             convert(f"demo {name} --to {to}")
         assert Path(name).read_bytes() == before
     assert convert(f"demo {to} --to {to}").exit_code == 0
+
+
+def test_a_fashionpose_file_is_never_replaced_since_an_export_looks_like_any_other():
+    Path("mine.txt").write_text(line := f"demo/figure_01.jpg 0 0 90 90 0 13{' 50 60' * 13}\n")
+    with pytest.raises(PoseError, match=r"mine\.txt: exists and may hold someone's own labels"):
+        convert("demo mine.txt --to fashionpose")
+    assert Path("mine.txt").read_text() == line
 
 
 def test_a_target_that_ends_in_a_slash_is_a_folder():

@@ -13,7 +13,6 @@ from ..skeleton import infer_skeleton, load_skeleton, numbered_joints
 from .reading import Source, blaming, check_count, checked_box, checked_points, unnamed_note
 from .writing import Export, path_in_text, size_of
 
-SIGNATURE = rb"\A.* 0 13( -?\d+){26}\n"
 HEADER = 6
 """The box, the cluster and the number of joints."""
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")

@@ -34,7 +34,7 @@ class Format:
     skeleton: str | None = None
     """The built-in skeleton that the format is tied to."""
     signature: bytes | None = None
-    """For a format that is one file, a pattern that tells our exports from other files."""
+    """For a format that is one file with room for a mark, a pattern that tells our exports from others."""
 
 
 _MOST = Holds.OCCLUSION | Holds.BOXES | Holds.SPLITS | Holds.NOBODY
@@ -43,13 +43,7 @@ FORMATS = {
         "COCO keypoints", ".json", coco.read, coco.write, ~Holds.JOINTS_ONLY, signature=coco.SIGNATURE
     ),
     "fashionpose": Format(
-        "FashionPose",
-        ".txt",
-        fashionpose.read,
-        fashionpose.write,
-        Holds.BOXES,
-        "fashionpose",
-        fashionpose.SIGNATURE,
+        "FashionPose", ".txt", fashionpose.read, fashionpose.write, Holds.BOXES, "fashionpose"
     ),
     "lsp": Format("LSP", None, lsp.read, lsp.write, Holds.OCCLUSION | Holds.SPLITS, "lsp"),
     "yolo": Format("YOLO pose", None, yolo.read, yolo.write, _MOST),
