@@ -19,7 +19,7 @@ from posecore.running.progress import Progress
 from .. import places
 from ..assistant import Assistant
 from ..document.document import Document
-from ..jobs.worker import Worker
+from ..jobs.photo_watcher import PhotoWatcher
 from ..panels import prompts
 from ..panels.curtain import Curtain
 from ..session import Session
@@ -39,9 +39,9 @@ class Opening:
         self._window, self._session, self._assistant, self._curtain = window, session, assistant, curtain
         self._models, self._offer_import = models, offer_import
         self._source: Path | None = None
-        self._watcher = Worker(session)
+        self._watcher = PhotoWatcher(session, lambda: curtain.busy)
+        self._watcher.outdated.connect(self.rescan)
         session.moved.connect(self._remember_place)
-        session.pictures.changed.connect(self._check_photo)
 
     @property
     def busy(self) -> bool:
@@ -110,17 +110,6 @@ class Opening:
             text = f"Some edits are not saved: {error}\n\nTo keep them, free some space or export the labels."
             return prompts.confirm(self._window, "Unsaved edits", text, "Discard the edits")
         return True
-
-    def _check_photo(self) -> None:
-        """Labels must not be shown on, and edited against, another photo that has taken their file's name."""
-        self._watcher.abandon()
-        if editor := self._session.editor:
-            reason = f"{editor.name} was replaced by another photo, so its old labels were taken off it."
-            self._watcher.run(
-                partial(editor.document.store.is_replaced, editor.name),
-                lambda is_replaced: self.rescan(reason) if is_replaced else None,
-                self._session.report,
-            )
 
     def _open(
         self, find: Callable[[], Path], name: str | None, estimate: bool = False, reason: str = ""

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from posecore.data.photos import load_photo, photo_size
+from posecore.data.store.identity import Identity, glance
 from posecore.errors import PoseError
 from posecore.estimation.overlay import Pixels
 
@@ -22,13 +23,13 @@ class Picture:
     """Width and height of the whole photo, whatever has been decoded."""
     levels: tuple[Pixels, ...]
     """Largest first, each half the one before."""
-    version: object = None
+    version: Identity | None = None
     """The file's, when it was read."""
 
     @classmethod
     def preview(cls, path: Path) -> "Picture":
         """Decode enough to fill a screen. JPEG decodes fastest at a half, a quarter or an eighth."""
-        version, size = file_version(path), photo_size(path)
+        version, size = glance(path.parent, path.name), photo_size(path)
         side = max(size)
         while side > PREVIEW_SIDE:
             side = ceil(side / 2)
@@ -45,7 +46,7 @@ class Picture:
         larger = _halvings(load_photo(self.path), 3 * min(self.levels[0].shape[:2]))
         whole = Picture(self.path, self.size, (*larger, *self.levels), self.version)
         if not whole.is_complete:
-            raise PoseError(f"{self.path}: was replaced while it was open; F5 reads it again")
+            raise PoseError(f"{self.path}: was replaced while it was being read")
         return whole
 
     def sample(self, scale: float, origin: tuple[float, float], size: tuple[int, int]) -> Pixels:
@@ -62,15 +63,6 @@ class Picture:
         level = level[low[1] : high[1], low[0] : high[0]]
         level_to_screen = np.column_stack([np.diag(step), first + low * step])
         return np.asarray(cv2.warpAffine(level, level_to_screen, size, borderMode=cv2.BORDER_REPLICATE))
-
-
-def file_version(path: Path) -> object:
-    """It changes when the file does. None if the file can't be reached."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 def _halvings(pixels: Pixels, short_side: int) -> tuple[Pixels, ...]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ..document.picture import Picture, file_version
+from ..document.picture import Picture
 from .worker import Worker
 
 
@@ -31,11 +31,7 @@ class Pictures(QObject):
 
     def show(self, path: Path | None, neighbours: Sequence[Path] = ()) -> None:
         self._wanted, self._is_hurried = [path, *neighbours] if path else [], False
-        self._previews = {
-            key: held
-            for key, held in self._previews.items()
-            if held and key in self._wanted and held.version == file_version(key)
-        }
+        self._previews = {key: held for key, held in self._previews.items() if held and key in self._wanted}
         self.current, self.error = self._previews.get(path) if path else None, ""
         self.changed.emit()
         self._decode_next()

@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from posecore.data.files import absolute, is_file, naming_errors
+from posecore.data.store.identity import glance
 from posecore.models.shelf import Entry, Shelf, read_entry
 
-from ..document.picture import file_version
 from ..jobs.engine import Engine
 from ..jobs.worker import Worker
 from ..session import Session
@@ -109,7 +109,7 @@ class Models(QObject):
 
 def _list(shelf: Shelf, in_use: Path | None) -> list[Entry]:
     paths = dict.fromkeys([*shelf.models(), in_use, None])
-    return [_entry(path, path and file_version(path)) for path in paths]
+    return [_entry(path, path and glance(path.parent, path.name)) for path in paths]
 
 
 @lru_cache(256)

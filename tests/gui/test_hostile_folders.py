@@ -31,10 +31,10 @@ def test_labels_outlast_a_photo_that_changes_while_it_is_open(
     store, original = user.session.document.store, photo.read_bytes()
     user.qtbot.waitUntil(lambda: store._contents.identities["a1.jpg"].sha256 is not None, timeout=60_000)
     photo.unlink()
-    if fate != "deleted":
-        photo.write_bytes(demo.photos[9].path.read_bytes() if fate == "replaced" else original[:2000])
     user.drag(as_seen[6], as_seen[6] + 20)
     edited = user.editor.photo.poses[0].points
+    if fate != "deleted":
+        photo.write_bytes(demo.photos[9].path.read_bytes() if fate == "replaced" else original[:2000])
     user.press("D", "D", "D", "A", "A", "A")
     cause = {"deleted": "No such file", "replaced": "", "cut short": "damaged"}[fate]
     assert cause in user.session.pictures.error
@@ -60,11 +60,34 @@ def test_a_replaced_photo_is_noticed_when_it_is_opened_and_labelled_afresh(label
     assert_array_equal(poses["a1 (missing 1).jpg"].points, old)
 
 
+def wait_for_picture(user, is_wanted):
+    user.qtbot.waitUntil(lambda: bool(is_wanted(user.session.pictures)), timeout=60_000)
+    user.wait()
+
+
+def test_the_photo_in_view_follows_its_file_even_through_a_slow_copy(user, folder, tmp_path):
+    user.open(folder)
+    Image.effect_noise((90, 120), 50).save(new := tmp_path / "new.jpg")
+    (folder / "a1.jpg").write_bytes(new.read_bytes()[:2000])
+    wait_for_picture(user, lambda pictures: "damaged" in pictures.error)
+    new.replace(folder / "a1.jpg")
+    wait_for_picture(user, lambda pictures: pictures.current and pictures.current.size == (90, 120))
+    assert user.editor.name == "a1.jpg" and not user.notice
+
+
+def test_a_labelled_photo_that_is_replaced_in_view_loses_its_labels_at_once(labelled, folder):
+    store = labelled.session.document.store
+    labelled.qtbot.waitUntil(lambda: store._contents.identities["a1.jpg"].sha256 is not None, timeout=60_000)
+    Image.new("RGB", (90, 120)).save(folder / "a1.jpg")
+    wait_for_picture(labelled, lambda pictures: pictures.current and pictures.current.size == (90, 120))
+    assert labelled.notice.startswith("a1.jpg was replaced") and not labelled.editor.photo.poses
+
+
 def test_the_next_photo_is_shown_as_it_is_now_though_it_was_decoded_ahead(user, folder):
     user.open(folder)
     Image.new("RGB", (90, 120)).save(folder / "a2.jpg")
     user.press("D")
-    assert user.session.pictures.current.size == (90, 120)
+    assert user.editor.name == "a2.jpg" and user.session.pictures.current.size == (90, 120)
 
 
 def test_new_photos_are_found_after_the_one_that_opened_the_folder_is_deleted(estimated, folder):
