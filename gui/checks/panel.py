@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 SUSPICION, PHOTO, PROBLEM, FIX = range(4)
 COLUMNS = ("Suspicion", "Photo", "Problem", "Fix")
-FAILURES_SHOWN = 5
 SUSPICION_TIP = "Roughly the chance that the label is wrong"
 IDLE = "Looks for swapped sides, stray joints, impossible limbs and duplicate photos."
 Role = Qt.ItemDataRole
@@ -131,9 +130,7 @@ class CheckPanel(JobPanel):
         else:
             self.status.setText(checker.problem or (_headline(report) if report else IDLE))
         self.status.setToolTip(plain_tip(report.summary) if report else "")
-        self.notes.present(
-            [*list(report.failures.values())[:FAILURES_SHOWN], *report.notes] if report else []
-        )
+        self.notes.present(report.notes if report else [], report.failures.values() if report else ())
         if not (report and report.findings is self.rows.findings):
             self.rows.present(report.findings if report else [])
 

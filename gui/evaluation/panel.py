@@ -18,7 +18,6 @@ from .scores import Accuracy, Pcp, Precision
 
 ABOUT_ONE = "Scores the model in use against this folder's labels."
 ABOUT_EVERYONE = "Scores how well the model finds everyone. An unlabelled person counts as a false positive."
-FAILURES_SHOWN = 5
 MEASURED_SECONDS = 1
 """The time left is shown once the pace has been measured for this long."""
 
@@ -77,7 +76,7 @@ class EvaluationPanel(JobPanel):
         self.time_left.setVisible(evaluator.busy)
         if evaluator.busy:
             self.show_progress("Starting", 0, 0)
-        self.notes.present(_notes(result) if result else [])
+        self.notes.present(_notes(result) if result else [], result.failures.values() if result else ())
         is_new, self._shown = result is not self._shown, result
         if is_new and isinstance(result, PeopleEvaluation):
             self.precision.present(result)
@@ -89,5 +88,4 @@ class EvaluationPanel(JobPanel):
 
 def _notes(result: Evaluation | PeopleEvaluation) -> list[str]:
     """What undermines the figures comes first, since the line may be cut short."""
-    notes = sorted(result.notes, key=lambda note: "learnt" not in note)
-    return [*notes, *list(result.failures.values())[:FAILURES_SHOWN]]
+    return sorted(result.notes, key=lambda note: "learnt" not in note)

@@ -56,10 +56,8 @@ class Background(Worker):
 
     def _forget_process(self) -> None:
         self._poll.stop()
-        self.process, self._messages = (
-            None,
-            deque(),
-        )  # A new queue: an ended process may still write to its own.
+        self.process = None
+        self._messages = deque()  # A new queue, since an ended process may still write to its own.
 
     def _pass_on_messages(self) -> None:
         while self._messages and not self._is_blocked():

@@ -1,38 +1,35 @@
 """What the docks below the canvas share: training, evaluation, label check and synthesis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QDockWidget, QLabel, QProgressBar, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QDockWidget, QProgressBar, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
-from .widgets import close_button, column, configured, label, plain_tip, row
+from .widgets import ElidedLabel, close_button, column, configured, label, plain_tip, row
 
 if TYPE_CHECKING:
     from ..window import Window
 
 HEIGHT, LEAST_PAGE_HEIGHT = 170, 90
+FAILURES_SHOWN = 5
 Policy = QSizePolicy.Policy
 
 
-class Notes(QLabel):
-    """One line that ends in an ellipsis where it is too long. Its tooltip has all of it."""
+class Notes(ElidedLabel):
+    """One line of notes, the most important first. Its tooltip has more of them."""
 
     def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        super().__init__()
         self.setSizePolicy(Policy.Ignored, Policy.Fixed)
         self.hide()
 
-    def present(self, notes: Sequence[str]) -> None:
+    def present(self, notes: Sequence[str], failures: Iterable[str] = ()) -> None:
+        notes = [*notes, *islice(failures, FAILURES_SHOWN)]
         self.setText(" ".join(notes))
         self.setToolTip(plain_tip("\n".join(notes)))
         self.setVisible(bool(notes))
-
-    def paintEvent(self, _: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class JobPanel(QWidget):
