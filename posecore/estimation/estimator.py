@@ -14,7 +14,7 @@ from ..errors import PoseError
 from ..features.stack import Bytes
 from ..features.views import Coordinates, Pyramid
 from ..models.file import as_model
-from ..models.model import Model
+from ..models.model import Base, Model
 from ..odds import sigmoid
 from ..paper.reading import pyramid_sizes, read_best
 from ..running.parallel import parallel_map
@@ -46,6 +46,11 @@ def _averaged(readings: list[Reading], size: float) -> Reading:
     central = int(agreement.sum(axis=(1, 2)).argmax())
     weights = agreement[central, ..., None]
     return replace(readings[central], points=(points * weights).sum(axis=0) / weights.sum(axis=0))
+
+
+def ask_base(base: Base, ask: Callable[["Estimator"], Guess]) -> Guess:
+    """The base's answer, in the skeleton of the model that stands on it."""
+    return base.adapter.apply(ask(Estimator(base.model)))
 
 
 class Estimator:
@@ -142,9 +147,8 @@ class Estimator:
         return reading.as_guess(self.model, self.model.even_score)
 
     def _ask_base(self, ask: Callable[["Estimator"], Guess]) -> Guess:
-        """The base's answer, in this model's skeleton. A bare network is its own base."""
-        base = self.model.base
-        return base.adapter.apply(ask(Estimator(base.model))) if base else ask(self)
+        """A bare network is its own base."""
+        return ask_base(self.model.base, ask) if self.model.base else ask(self)
 
     def _find(self, pyramid: Pyramid, upper_body: float | None) -> tuple[Reading, float]:
         """The most prominent person, and the presence at which such a reading is as likely as not right."""

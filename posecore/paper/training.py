@@ -27,6 +27,7 @@ from ..training.checkpoint import save_checkpoint
 from ..training.job import Job
 from ..training.people import Person
 from ..training.preparation import prepare
+from ..training.stage_names import STRUCTURE, layer_stage
 from ..training.validation import accuracy_so_far, validated, watched
 from .forests import DEPENDENT, INPUTS, LAYERS, TEMPLATES, Forests
 from .growing import Batch, Lesson, grow_batch
@@ -66,7 +67,7 @@ def fit_paper_structures(
     people: Sequence[Person], skeleton: Skeleton, settings: PaperSettings, seed: int
 ) -> tuple[Mixture, tuple[Mixture, ...]]:
     """The single structure and the mixture, from the poses and their mirror images."""
-    rng = np.random.default_rng([seed, *b"Structure"])
+    rng = np.random.default_rng([seed, *STRUCTURE.encode()])
     poses = np.array([
         _view_of(person, skeleton, settings, is_mirrored, rng)[1][0]
         for person in people[:: 1 + (len(people) - 1) // _STRUCTURE_PEOPLE]
@@ -146,9 +147,9 @@ def train_paper(job: Job, progress: Progress, workers: Workers) -> Model:
     if start:
         settings = replace(settings, upper_body=start.upper_body)
     data, held = prepare(job, settings.upper_body, progress)
-    progress("Structure", 0, 1)
+    progress(STRUCTURE, 0, 1)
     single, mixture = fit_paper_structures(data.people, job.skeleton, settings, seed)
-    progress("Structure", 1, 1)
+    progress(STRUCTURE, 1, 1)
     kept = start.paper.by_unary if start and start.paper else {}
     forests = Forests(kept, mixture, unary=[TEMPLATES, *kept][-1])
     model = Model(
@@ -166,7 +167,7 @@ def train_paper(job: Job, progress: Progress, workers: Workers) -> Model:
     )
     layers = _Layers(data.people, job.skeleton, settings, model.skin, seed, workers, progress)
     for number in range(forests.layers + 1, settings.layers + 1):
-        stage, earlier = f"Layer {number}", forests
+        stage, earlier = layer_stage(number), forests
         for group, (forests, loss) in enumerate(layers.grow(earlier, stage), 1):
             model = replace(model, paper=forests)
             if job.observe:

@@ -14,8 +14,8 @@ from ..running.parallel import map_with_progress
 from ..running.progress import Progress
 from .people import Person, TrainingSet
 from .screening import Note
+from .stage_names import ASKING
 
-ASKING = "Running the base model"
 _GUESSES, _MOST_A_PERSON = 64, 4
 """A small set is asked about several times, up to this many guesses in all. More delay the first trees."""
 _ROUGH_PLACE, _ROUGH_SIZE = 0.08, 0.06

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..data.photos import load_photo
 from ..running.parallel import map_with_progress
 from ..running.progress import Progress, no_progress
+from .stage_names import CHECKING, GROUPING
 
-STAGE = "Finding near-duplicates"
 ALIKE = 0.83
 """The likeness above which two photos are one shot. It is low, since a needless pairing costs little."""
 _SIDE = 48
@@ -32,7 +32,7 @@ def signature(path: Path) -> NDArray[np.float32]:
 
 
 def group_alike(paths: Sequence[Path], progress: Progress = no_progress) -> NDArray[np.int64]:
-    return group_signatures(np.array(map_with_progress(signature, paths, STAGE, progress)), no_progress)
+    return group_signatures(np.array(map_with_progress(signature, paths, CHECKING, progress)), progress)
 
 
 def group_signatures(signatures: NDArray[np.float32], progress: Progress) -> NDArray[np.int64]:
@@ -43,5 +43,5 @@ def group_signatures(signatures: NDArray[np.float32], progress: Progress) -> NDA
         for is_alike in signatures[start:end] @ signatures[:end].T > ALIKE:
             if len(joined := np.unique(groups[:end][is_alike])) > 1:
                 groups[np.isin(groups, joined)] = joined[0]
-        progress(STAGE, end, len(groups))
+        progress(GROUPING, end, len(groups))
     return groups

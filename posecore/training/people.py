@@ -32,6 +32,7 @@ from .screening import (
     require_every_limb,
     usual_proportions,
 )
+from .stage_names import READING
 
 _SURROUNDINGS = 1.6
 """Upper bodies of the photo that are kept around a person."""
@@ -132,7 +133,7 @@ def read_people(
             ]
         return ReadPhoto(photo.path, content_hash(photo.path, content), people, len(sizes) - len(people))
 
-    return each_readable(read, photos, "Reading photos", progress, note)
+    return each_readable(read, photos, READING, progress, note)
 
 
 def gather(

@@ -16,13 +16,13 @@ from ..errors import PoseError
 from ..running.parallel import Item, Result, map_with_progress
 from ..running.progress import Progress
 from ..structure.geometry import edge_lengths
+from .stage_names import CHECKING
 
 FEWEST_PEOPLE = 5
 SMALLEST_UPPER_BODY = 8.0
 """Pixels. A smaller person has no detail to learn from."""
 _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
-CHECKING = "Checking photos"
 _ODD_LENGTH = 2.5
 """Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
 

@@ -16,7 +16,8 @@ from ..data.photos import content_hash
 from ..running.progress import Progress, no_progress
 from ..synth.lineage import held_out_photos, without_copies_of
 from .duplicates import group_signatures, signature
-from .screening import CHECKING, FEWEST_PEOPLE, Note, each_readable
+from .screening import FEWEST_PEOPLE, Note, each_readable
+from .stage_names import CHECKING
 
 
 class _Look(NamedTuple):

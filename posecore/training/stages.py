@@ -20,6 +20,7 @@ from ..structure.mixture import Mixture
 from .augment import Example, draw_examples
 from .people import TrainingSet
 from .samples import Sampler
+from .stage_names import LIMBS, OFFSETS, STRUCTURE, layer_stage
 
 MakeSamples = Callable[[Sequence[Example], Forest | None, np.random.Generator], Samples]
 Watch = Callable[[str, Sequence[Forest], Samples], bool]
@@ -88,7 +89,7 @@ class Stages:
         boosting = self.settings.layers[len(earlier)]
         return MapLayer(
             self._boost(
-                f"Layer {len(earlier) + 1}",
+                layer_stage(len(earlier) + 1),
                 boosting,
                 probes,
                 self.settings.empty_views,
@@ -97,14 +98,14 @@ class Stages:
         )
 
     def mixture(self) -> Mixture:
-        rng = self._rng("Structure")
-        self.progress("Structure", 0, 1)
+        rng = self._rng(STRUCTURE)
+        self.progress(STRUCTURE, 0, 1)
         examples = draw_examples(self.data, _STRUCTURE_POSES, 0, self.settings, rng)
         poses = np.array([example.poses[0] for example in examples])
         mixture = fit_mixture(
             self.data.skeleton, poses, self.settings.components, self.settings.clusters, rng
         )
-        self.progress("Structure", 1, 1)
+        self.progress(STRUCTURE, 1, 1)
         return mixture
 
     def limbs(self, layers: Sequence[MapLayer], mixture: Mixture) -> LimbScorer:
@@ -112,11 +113,11 @@ class Stages:
         probes = Probes(shares / shares.sum(), np.tile((ALONG // 2, ACROSS // 2), (len(shares), 1)), 1.0)
         make_samples = partial(self._sampler(layers).for_limbs, mixture=mixture)
         return LimbScorer(
-            self.data.skeleton, self._boost("Limbs", self.settings.limbs, probes, 0, make_samples)
+            self.data.skeleton, self._boost(LIMBS, self.settings.limbs, probes, 0, make_samples)
         )
 
     def offsets(self, layers: Sequence[MapLayer]) -> OffsetRegressor:
         probes = self._probes([(3, 6), (3, 6), (1, 8)], [(2, 6), (0, 0), (1, 6)])
         return OffsetRegressor(
-            self._boost("Offsets", self.settings.offsets, probes, 0, self._sampler(layers).for_offsets)
+            self._boost(OFFSETS, self.settings.offsets, probes, 0, self._sampler(layers).for_offsets)
         )

@@ -8,13 +8,24 @@ from typing import TYPE_CHECKING
 
 from ..running.parallel import cores
 from ..settings import Boosting
+from .stage_names import (
+    ASKING,
+    CHECKING,
+    GROUPING,
+    LIMBS,
+    OFFSETS,
+    READING,
+    STRUCTURE,
+    VALIDATING,
+    layer_stage,
+)
 
 if TYPE_CHECKING:
     from .job import Job
 
 # Measured seconds of one core: to make a view of 48 px to the upper body, and to grow eight trees of depth 8.
 _FIRST_LAYER, _LATER_LAYER = (0.0008, 0.52), (0.002, 0.45)
-_LIMBS, _OFFSETS = (0.0017, 0.5), (0.0008, 0.65)
+_LIMB_FOREST, _OFFSET_FOREST = (0.0017, 0.5), (0.0008, 0.65)
 # For each view and eight trees: to grow them, and to refit them in a later round.
 _GROWING, _REFITTING = 0.0005, 0.00016
 _A_PHOTO, _A_BYTE, _A_SCORED_PERSON = 0.002, 2e-8, 0.01
@@ -24,7 +35,7 @@ _A_HEADER, _A_PHOTO_PAIR = 0.0002, 2e-8
 _A_GUESS = 0.05
 _A_SUBJECT, _A_SYNTHETIC_PHOTO = 0.3, 0.003
 _A_DETECTOR_PERSON, _A_MINED_VIEW = 0.0035, 0.006
-_STRUCTURE = 0.7
+_A_STRUCTURE = 0.7
 _SERIAL_SHARE = 0.1
 _PHOTOS_WEIGHED = 20
 _TRUSTED_SECONDS = 3.0
@@ -51,9 +62,9 @@ def forecast(job: "Job") -> Forecast:
     share = job.recipe.validation
     core = _SERIAL_SHARE + (1 - _SERIAL_SHARE) / cores()
     reading = core * len(photos) * (_A_PHOTO + _A_BYTE * sizes / len(weighed))
-    stages = {"Checking photos": reading / 2 if share else core * len(photos) * _A_HEADER}
+    stages = {CHECKING: reading / 2 if share else core * len(photos) * _A_HEADER}
     if share:
-        stages["Finding near-duplicates"] = core * len(photos) ** 2 * _A_PHOTO_PAIR
+        stages[GROUPING] = core * len(photos) ** 2 * _A_PHOTO_PAIR
     learners = round(people * (1 - share))
     if job.recipe.synthetic:
         from .synthetic import synthetic_count
@@ -61,12 +72,12 @@ def forecast(job: "Job") -> Forecast:
         made = synthetic_count(job, learners)
         stages["Synthesizing"] = core * (min(made, learners) * _A_SUBJECT + made * _A_SYNTHETIC_PHOTO)
         reading, learners = reading + core * made * _A_PHOTO, learners + made
-    stages["Reading photos"] = reading
+    stages[READING] = reading
     if _has_base(job):
-        from .basing import ASKING, guesses_a_person  # Late: it brings in numba.
+        from .basing import guesses_a_person  # Late: it brings in numba.
 
         stages[ASKING] = core * learners * guesses_a_person(learners) * _A_GUESS
-    stages["Structure"] = _STRUCTURE
+    stages[STRUCTURE] = _A_STRUCTURE
     forests = _paper_seconds(job, learners) if job.recipe.is_paper else _boosted_seconds(job, learners)
     stages |= {stage: core * seconds for stage, seconds in forests.items()}
     if job.recipe.detector:
@@ -76,7 +87,7 @@ def forecast(job: "Job") -> Forecast:
         stages[STAGE] = core * (positives * _A_DETECTOR_PERSON + views * _A_MINED_VIEW)
     if share:
         a_person = _A_PAPER_PERSON if job.recipe.is_paper else _A_SCORED_PERSON
-        stages["Validating"] = core * people * share * (a_person + _has_base(job) * 2 * _A_GUESS)
+        stages[VALIDATING] = core * people * share * (a_person + _has_base(job) * 2 * _A_GUESS)
     return Forecast(people, stages)
 
 
@@ -89,7 +100,7 @@ def _paper_seconds(job: "Job", people: int) -> dict[str, float]:
     kept = job.start.paper.layers if job.start and job.start.paper else 0
     work = min(people, settings.views) * len(job.skeleton) * settings.trees * settings.depth
     return {
-        f"Layer {index + 1}": work
+        layer_stage(index + 1): work
         * (index * settings.trees * _A_PAPER_MAP + (1 if index else 2) * _A_PAPER_LEVEL)
         for index in range(kept, settings.layers)
     }
@@ -99,11 +110,11 @@ def _boosted_seconds(job: "Job", people: int) -> dict[str, float]:
     settings, start, stages = job.settings(people), job.start, {}
     for index in range(len(start.layers) if start else 0, len(settings.layers)):
         costs = _LATER_LAYER if index or _has_base(job) else _FIRST_LAYER
-        stages[f"Layer {index + 1}"] = _forest_seconds(settings.layers[index], settings.upper_body, *costs)
+        stages[layer_stage(index + 1)] = _forest_seconds(settings.layers[index], settings.upper_body, *costs)
     if not (start and start.limbs):
-        stages["Limbs"] = _forest_seconds(settings.limbs, settings.upper_body, *_LIMBS)
+        stages[LIMBS] = _forest_seconds(settings.limbs, settings.upper_body, *_LIMB_FOREST)
     if not (start and start.offsets):
-        stages["Offsets"] = _forest_seconds(settings.offsets, settings.upper_body, *_OFFSETS)
+        stages[OFFSETS] = _forest_seconds(settings.offsets, settings.upper_body, *_OFFSET_FOREST)
     return stages
 
 

@@ -8,13 +8,14 @@ import numpy as np
 from ..data.pose import match_joints, upper_body
 from ..data.sides import facing_camera
 from ..data.skeleton import Skeleton
-from ..estimation.estimator import Estimator
+from ..estimation.estimator import Estimator, ask_base
 from ..evaluation.metrics import percent_within
 from ..evaluation.pairs import distances
 from ..models.model import Base, Model
 from ..running.parallel import parallel_map
 from ..running.progress import Progress
 from .people import Person
+from .stage_names import VALIDATING
 
 WITHIN = 0.2
 """Upper bodies."""
@@ -52,8 +53,8 @@ def watched(people: Sequence[Person], base: Base | None = None) -> list[Person]:
         return few
 
     def with_guess(person: Person) -> Person:
-        guess = Estimator(base.model).guess(person.pixels, person.size)
-        return replace(person, guesses=(base.adapter.apply(guess),))
+        guess = ask_base(base, lambda under: under.guess(person.pixels, person.size))
+        return replace(person, guesses=(guess,))
 
     return parallel_map(with_guess, few)
 
@@ -67,9 +68,9 @@ def validated(model: Model, people: Sequence[Person], is_stopped: bool, progress
     """The model, with a record of how its training ended."""
     score = None
     if people:
-        progress("Validating", 0, 1)
+        progress(VALIDATING, 0, 1)
         score = {"people": len(people), "accuracy": accuracy(model, people, model.skeleton)}
         if model.base:
             score["base_accuracy"] = accuracy(model.base.model, people, model.skeleton)
-        progress("Validating", 1, 1)
+        progress(VALIDATING, 1, 1)
     return replace(model, settings=model.settings | {"validation": score, "stopped": bool(is_stopped)})
