@@ -33,33 +33,31 @@ class Replay:
     def __init__(self, layer: MapLayer, stack: Bytes, window: Window, start: Scores) -> None:
         self._forest, self._start = layer.forest, start
         self._groups = list(_run_cascade(layer, stack, grid_positions(stack, window), start.copy()))
+        nodes = layer.forest.tests.shape[1]
+        self._counts = np.array([np.bincount(leaves.ravel(), minlength=nodes) for _, leaves in self._groups])
+        """(groups, leaves): how many of the view's points end in each."""
 
     def route(self, point: int, joint: int) -> Route:
-        forest, nodes = self._forest, self._forest.tests.shape[1]
-        usual, trees = 0.0, 0
-        tests, gains = [forest.tests[0, :0]], [np.zeros(0)]
-        for group, (alive, leaves) in enumerate(self._groups):
-            if point not in alive:
-                break
-            counts = np.bincount(leaves.ravel(), minlength=nodes)
-            sums = counts * (forest.leaves[group, :, joint] * LEAF_UNIT)
-            node = leaves[np.searchsorted(alive, point)].astype(np.int64)
-            below = sums[node] / counts[node]
-            # From the leaves up, a level of the heap at a time. A level's first node is also its length.
-            while len(counts) > GROUP:
-                counts, sums, node = counts[::2] + counts[1::2], sums[::2] + sums[1::2], node // 2
-                above = sums[node] / counts[node]
-                tests.append(forest.tests[group, len(counts) + node])
-                gains.append(below - above)
-                below = above
-            usual, trees = usual + below.sum(), trees + GROUP
-        start = float(self._start[point, joint])
+        forest = self._forest
+        ends = [leaves[np.searchsorted(alive, point)] for alive, leaves in self._groups if point in alive]
+        node = np.array(ends, np.int64).reshape(-1, GROUP)
+        group, counts = np.arange(len(node))[:, None], self._counts[: len(node)]
+        sums = counts * (forest.leaves[: len(node), :, joint] * LEAF_UNIT)
+        below = sums[group, node] / counts[group, node]
+        tests, gains = [], []
+        # From the leaves up, a level of the heap at a time. A level's first node is also its length.
+        while counts.shape[1] > GROUP:
+            counts, sums, node = counts[:, ::2] + counts[:, 1::2], sums[:, ::2] + sums[:, 1::2], node // 2
+            above = sums[group, node] / counts[group, node]
+            tests.append(forest.tests[group, counts.shape[1] + node])
+            gains.append(below - above)
+            below = above
         return Route(
-            start,
-            float(usual),
-            np.concatenate(tests),
-            np.concatenate(gains),
-            trees,
+            float(self._start[point, joint]),
+            float(below.sum()),
+            np.reshape(tests, (-1, forest.tests.shape[-1])),
+            np.ravel(gains),
+            node.size,
             GROUP * len(self._groups),
         )
 
