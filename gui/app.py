@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .window import Window
 
 PLATFORMS = {"WAYLAND_DISPLAY": "wayland", "DISPLAY": "xcb"}
+SWITCH_SECONDS = 0.0005
+"""How long the window waits for a busy thread to hand over the GIL. It asks after many of its calls to Qt."""
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -78,6 +80,7 @@ def start(path: Path | None = None, model: Path | None = None) -> "Window":
     from .window import Window
 
     return_freed_photos()
+    sys.setswitchinterval(SWITCH_SECONDS)
     window = Window()
     window.models.prefer(model)
     window.show()

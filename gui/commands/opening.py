@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QWidget
 
 from posecore.data.files import absolute
@@ -25,6 +25,8 @@ from ..panels.curtain import Curtain
 from ..session import Session
 from ..training.models import Models
 
+REST_MS = 1000
+
 
 class Opening:
     def __init__(
@@ -41,7 +43,10 @@ class Opening:
         self._source: Path | None = None
         self._watcher = PhotoWatcher(session, lambda: curtain.busy)
         self._watcher.outdated.connect(self.rescan)
-        session.moved.connect(self._remember_place)
+        # Not at each step, since writing the settings waits for the disk.
+        self._rested = QTimer(session, singleShot=True, interval=REST_MS)
+        self._rested.timeout.connect(self._remember_place)
+        session.moved.connect(self._rested.start)
 
     @property
     def busy(self) -> bool:
@@ -143,6 +148,7 @@ class Opening:
             name, estimate = store.name_of(source), True
         self._source = source
         session.show_document(document, name or places.recent_places().get(source))
+        self._remember_place()
         QSettings().setValue("was_open", True)
         if opened.notes:
             session.noticed.emit("\n".join(opened.notes), False)
