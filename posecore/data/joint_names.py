@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])")
+"""As in `leftHeel`, and in OpenPose's and Halpe's `LHeel`."""
 _SHORT = {"sho": "shoulder", "elb": "elbow", "wri": "wrist", "kne": "knee", "ank": "ankle"}
 _PAIRED = {part: part for part in ("eye", "ear", "hip", *_SHORT.values())} | _SHORT
 _KNOWN = {
@@ -21,7 +23,7 @@ _KNOWN = {
 
 def standard_name(name: str) -> str:
     """`Left Wrist`, `L_Wrist` and `wrist.l` are `left_wrist`. A name with no side or known part stays."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = re.findall(r"[^\W_]+", _WORD_BREAK.sub(" ", name).lower())
     if known := _KNOWN.get("".join(words)):
         return known
     sides = [word for word in words if word in _SIDES]

@@ -22,9 +22,15 @@ def test_spellings_of_a_joint_are_one_name(name):
     assert standard_name(name) == "left_wrist"
 
 
-@pytest.mark.parametrize("name", ["L", "A", "7", "Tail base", "lapel", "Ärmel"])
+@pytest.mark.parametrize("name", ["L", "A", "7", "Tail base", "lapel", "Lapel", "LED", "Ärmel"])
 def test_other_names_stay_as_they_are(name):
     assert standard_name(name) == name
+
+
+def test_halpes_feet_are_twins_that_hang_from_the_ankles():
+    skeleton = infer_skeleton(["Nose", "LAnkle", "RAnkle", "LHeel", "RHeel", "LBigToe", "RBigToe"])
+    assert skeleton.mirror == (0, 2, 1, 4, 3, 6, 5)
+    assert skeleton.parents[3:] == (1, 2, 1, 2)
 
 
 def test_a_users_skeleton_gets_its_twins_from_the_names(tmp_path):
