@@ -56,6 +56,11 @@ def is_file(path: Path | str) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
+def is_folder(path: Path | str) -> bool:
+    """As `is_file`."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def is_stream(path: Path | str) -> bool:
     """Whether this is a name such as /dev/stdout, which says nothing of where the bytes end up."""
     return absolute(path).parent.as_posix() in ("/dev", "/dev/fd")

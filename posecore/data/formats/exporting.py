@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...errors import PoseError
 from ...running.progress import Progress, no_progress
-from ..files import absolute, folder_atomically, naming_errors
+from ..files import absolute, folder_atomically, is_folder, naming_errors
 from ..labels import LabelledPhoto, LabelSet, counted, require_pixels
 from ..photos import is_photo
 from ..pose import match_pose
@@ -63,8 +63,8 @@ def write_labels(
 def export_path(target: Path | str, to: str) -> Path:
     """A format that is one file goes inside a target that is a folder, or that ends in a slash."""
     suffix = FORMATS[to].suffix
-    is_folder = str(target).endswith(("/", os.sep)) or os.path.isdir(target)  # noqa: PTH112
-    return absolute(Path(target, f"labels{suffix}") if suffix and is_folder else target)
+    inside = str(target).endswith(("/", os.sep)) or is_folder(target)
+    return absolute(Path(target, f"labels{suffix}") if suffix and inside else target)
 
 
 def _check_target(target: Path, labels: LabelSet) -> None:

@@ -1,6 +1,7 @@
 """YOLO pose: a text file a photo in fractions of its size, and a YAML file for the data set."""
 
 import math
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -46,10 +47,13 @@ def read(source: Source) -> LabelSet:
     if path.suffix.lower() in YAML and path.is_file():
         layouts = [read_layout(path)]
         twin = path.with_suffix(".txt")
-        files = [twin] if twin.is_file() else label_files(layouts[0].root)
+        files = [twin] if twin.is_file() else layouts[0].files()
     else:
         layouts = layouts_near(path)
-        files = label_files(path) if path.is_dir() else [path]
+        if len(layouts) == 1 and layouts[0].root == path:
+            files = layouts[0].files()
+        else:
+            files = label_files(path) if path.is_dir() else [path]
     lines = {}
     for done, file in enumerate(files):
         source.progress("Reading labels", done, len(files))
@@ -60,10 +64,12 @@ def read(source: Source) -> LabelSet:
     layout = layouts[0] if layouts else Layout(source.folder)
     joints, dimensions = layout.shape or _guess_shape(rows)
     check_count(len(rows), joints)
-    own = unlinked_skeleton(layout.joint_names or numbered_joints(joints))
+    classes = Counter(row[0] for row in rows)
+    named = layout.joint_names(max(classes, key=classes.__getitem__, default=None))
+    names, notes = (named, []) if named else _unnamed_joints(joints, layout.twins)
+    own = unlinked_skeleton(names)
     skeleton = infer_skeleton(own.joints)
-    notes = [] if layout.joint_names else [unnamed_note(joints)]
-    if len({row[0] for row in rows}) > 1:
+    if len(classes) > 1:
         notes.append("There are several classes; all are read as people.")
     # An estimate's line may end with its score, and has confidences in place of the flags.
     is_scored = bool(rows) and all(_spare(row, (joints, dimensions)) == 1 for row in rows)
@@ -127,6 +133,20 @@ def _row(pose: Pose, skeleton: Skeleton, size: tuple[int, int], slack: float) ->
     inside = ((pose.points >= -slack) & (pose.points <= size)).all(1, keepdims=True)
     joints = np.c_[(pose.points / size).clip(0, 1), np.where(pose.occluded, OCCLUDED, VISIBLE)]
     return np.r_[(low + high) / 2, high - low, np.where(inside, joints, 0).ravel()]
+
+
+def _unnamed_joints(count: int, twins: list[tuple[int, int]]) -> tuple[list[str], list[str]]:
+    """Names and a note. Twins get sides for names, since that is how a mirrored photo swaps them."""
+    usual = unlinked_skeleton(numbered_joints(count))
+    if all(usual.mirror[first] == second for first, second in twins):
+        return list(usual.joints), [unnamed_note(count)]
+    names = [str(joint + 1) for joint in range(count)]
+    for first, second in twins:
+        names[first], names[second] = f"left_{first + 1}", f"right_{first + 1}"
+    return names, [
+        f"The file does not name its {count} joints, so they are numbered, "
+        "and the first of each pair in flip_idx is called left."
+    ]
 
 
 def _locate(files: list[Path], source: Source) -> list[Path]:

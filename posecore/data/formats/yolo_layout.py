@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from ...errors import PoseError
-from ..files import read_lines, read_text
+from ..files import absolute, is_folder, read_bytes, read_lines, read_text
 from ..labels import SPLITS, split_named
 from ..photos import natural_key, visible_files
 
@@ -18,6 +18,7 @@ YAML = (".yaml", ".yml")
 MAX_YAML_BYTES = 16 << 20
 MAX_ALIASES = 16
 FOLDERS = dict(zip(SPLITS, ("train", "val", "test"), strict=True))
+POSE_LINE = rb"\s*\d+(\.0*)?([ \t,]+[-+]?[\d.][-+\d.e]*){6}"
 _NOT_LABELS = re.compile(
     r"(classes|labels|notes|(readme|license|autosplit).*|(train|val|valid|test)(20\d\d)?)\.txt", re.I
 )
@@ -34,14 +35,37 @@ class Layout:
         """The number of joints, and of numbers a joint."""
         return tuple(self.settings["kpt_shape"]) if self.settings else None
 
-    @property
-    def joint_names(self) -> list[str] | None:
+    def joint_names(self, kind: float | None) -> list[str] | None:
+        """For the class `kind`."""
         names = self.settings.get("kpt_names")
-        if isinstance(names, dict):  # By class.
-            names = next(iter(names.values()), None)
+        if isinstance(names, dict):
+            names = names.get(kind) or next(iter(names.values()), None)
         if names and not (len(names) == self.settings["kpt_shape"][0] and all(map(_is_scalar, names))):
             raise ValueError("kpt_names does not have a name for each joint of kpt_shape")
         return [str(name) for name in names] if names else None
+
+    @property
+    def twins(self) -> list[tuple[int, int]]:
+        """The pairs of joints that `flip_idx` swaps."""
+        order = self.settings.get("flip_idx")
+        if not (isinstance(order, list) and self.shape and len(order) == self.shape[0]):
+            return []
+        return [
+            (a, int(b)) for a, b in enumerate(order) if b in range(a + 1, len(order)) and order[int(b)] == a
+        ]
+
+    def files(self) -> list[Path]:
+        """The set's label files. The root may also hold other sets, backups and a trainer's `runs`."""
+        usual = [path for path in self.root.glob("*/labels") if split_named(path.parent.name)]
+        listed = {folder.replace("\\", "/") for _, _, folder in self._listed}
+        listed |= {name.removeprefix("../") for name in listed}  # Roboflow writes ../ for the root.
+        # On Windows, merely asking for //host/share would sign in to that host.
+        named = [_label_folder(absolute(self.root / name)) for name in listed if not name.startswith("//")]
+        found = set(filter(is_folder, (self.root / "labels", *usual, *named)))
+        # The YAML of a copied set may still point at the original.
+        found = {folder for folder in found if folder.is_relative_to(self.root)} or found
+        outermost = sorted(folder for folder in found if found.isdisjoint(folder.parents))
+        return [file for folder in outermost for file in label_files(folder)] or label_files(self.root)
 
     def key(self, file: Path) -> str:
         return file.relative_to(self.root).as_posix() if file.is_relative_to(self.root) else file.name
@@ -49,22 +73,33 @@ class Layout:
     def split_of(self, file: Path) -> str | None:
         """By the YAML's entries, where a photo in two splits counts as training; or else by folder name."""
         parts = _neutral_parts(self.key(file.with_suffix("")))
-        listed = (self._entries.get(parts[:length]) for length in range(len(parts), 0, -1))
+        whole = parts if file.is_relative_to(self.root) else _neutral_parts(str(file.with_suffix("")))
+        listed = (self._entries.get(whole[:length]) for length in range(len(whole), 0, -1))
         named = (split_named(folder) for folder in parts[:-1])
         return next(filter(None, listed), None) or next(filter(None, named), None)
 
     @cached_property
     def _entries(self) -> dict[tuple[str, ...], str]:
         entries: dict[tuple[str, ...], str] = {}
+        for split, name, _ in self._listed:
+            entries.setdefault(_neutral_parts(name.removeprefix(f"{self.root}/")), split)
+            if ".." in name:
+                entries.setdefault(_neutral_parts(str(absolute(self.root / name))), split)
+        return entries
+
+    @cached_property
+    def _listed(self) -> list[tuple[str, str, str]]:
+        """The split, the name and the folder of each folder or photo that the YAML gives."""
+        listed = []
         for split, key in FOLDERS.items():
             value = self.settings.get(key)
             for entry in filter(_is_scalar, value if isinstance(value, list) else [value]):
-                names = [str(entry)]
-                if names[0].endswith(".txt") and (file := self.root / names[0]).is_file():
-                    names = [line.rpartition(".")[0] for _, line in read_lines(file)]
-                for name in names:
-                    entries.setdefault(_neutral_parts(name.removeprefix(f"{self.root}/")), split)
-        return entries
+                if (name := str(entry)).endswith(".txt") and (file := self.root / name).is_file():
+                    lines = (line for _, line in read_lines(file))
+                    listed += [(split, line.rpartition(".")[0], line.rpartition("/")[0]) for line in lines]
+                else:
+                    listed.append((split, name, name))
+        return listed
 
 
 class _Loader(yaml.SafeLoader):
@@ -120,8 +155,21 @@ def layouts_near(path: Path) -> list[Layout]:
 def label_files(folder: Path) -> list[Path]:
     """The text files in `labels` folders if there are such, or else all but the lists and read-me files."""
     names = sorted((name for name in visible_files(folder) if name.lower().endswith(".txt")), key=natural_key)
-    kept = [name for name in names if "labels" in name.split("/")[:-1] and not name.endswith("/classes.txt")]
-    return [folder / name for name in kept or names if kept or not _NOT_LABELS.fullmatch(name)]
+    kept = [name for name in names if "labels" in name.split("/")[:-1]]
+    return [file for name in kept or names if not _is_list_or_readme(file := folder / name)]
+
+
+def _is_list_or_readme(file: Path) -> bool:
+    """By its name, unless it begins as labels do: a photo may be `license_plate.jpg`."""
+    return bool(_NOT_LABELS.fullmatch(file.name)) and not re.match(POSE_LINE, read_bytes(file))
+
+
+def _label_folder(photos: Path) -> Path:
+    """The folder with its last `images` as `labels`, or else itself: labels may lie beside their photos."""
+    images = next((above for above in (photos, *photos.parents) if above.name == "images"), None)
+    if images and is_folder(labels := images.parent / "labels"):
+        return labels / photos.relative_to(images)
+    return photos
 
 
 def photo_folder(folder: Path) -> Path:
