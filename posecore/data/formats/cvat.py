@@ -1,12 +1,14 @@
 """CVAT for images 1.1: a <skeleton> a person, a <points> a joint."""
 
 import math
+from collections import Counter, defaultdict
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
 from ...errors import PoseError
 from ..files import CUT_SHORT, read_bytes, write_atomically
+from ..joint_names import name_key
 from ..labels import LabelledPhoto, LabelSet, counted, split_named
 from ..photos import natural_key
 from ..pose import Pose
@@ -26,6 +28,7 @@ def read(source: Source) -> LabelSet:
     if root.tag != "annotations" or root.find("track") is not None:
         raise ValueError('not CVAT\'s format for photos; export as "CVAT for images 1.1"')
     images = root.findall("image")
+    joints, kinds = _read_labels(root)
     photos, names, people = [], [], []
     for image in images:
         with blaming(source.path, image.attrib[LINE]):
@@ -35,17 +38,14 @@ def read(source: Source) -> LabelSet:
             groups = {
                 box.get("group_id"): box for box in image.findall("box") if box.get("group_id", "0") != "0"
             }
-            people.append([_read_person(shape, groups, source.path) for shape in image.findall("skeleton")])
-    declared = [label.findtext("name", "") for label in root.iterfind("meta//label[parent]")]
-    used = {joint.attrib["label"] for joint in root.iterfind("image/skeleton/points")}
-    if not (declared or used):
-        raise ValueError("holds no skeletons; other shapes do not say which joint a point is")
-    skeleton = infer_skeleton(distinct_joints([*declared, *sorted(used, key=natural_key)]))
+            shapes = [shape for shape in image.findall("skeleton") if shape.get("label", "") in kinds]
+            people.append([_read_person(shape, groups, source.path) for shape in shapes])
+    skeleton = infer_skeleton(joints)
     check_count(sum(map(len, people)), len(skeleton))
     for photo, path, persons in zip(photos, _locate(root, names, source), people, strict=True):
         photo.path, photo.poses = path, [person.pose(skeleton) for person in persons]
-    others = sum(shape.tag != "skeleton" for image in images for shape in image)
-    others -= sum(person.box is not None for persons in people for person in persons)
+    others = sum(map(len, images))
+    others -= sum(1 + (person.box is not None) for persons in people for person in persons)
     return LabelSet(skeleton, photos, [f"Left out {counted(others, 'other shape')}."] if others > 0 else [])
 
 
@@ -104,6 +104,28 @@ def _parse(path: Path) -> Element:
     except LookupError as error:
         raise PoseError(f"{path}, line 1: {error}") from error
     return builder.close()
+
+
+def _read_labels(root: Element) -> tuple[list[str], set[str]]:
+    """The people's joints, and the skeleton labels that have them. A task may have hands or dogs too."""
+    declared: dict[str, list[str]] = defaultdict(list)
+    used: dict[str, set[str]] = defaultdict(set)
+    for label in root.iterfind("meta//label[parent]"):
+        declared[label.findtext("parent", "")].append(label.findtext("name", ""))
+    uses: Counter[str] = Counter()
+    for shape in root.iterfind("image/skeleton"):
+        uses[kind := shape.get("label", "")] += 1
+        used[kind].update(joint.attrib["label"] for joint in shape.iterfind("points"))
+    named = {
+        kind: joints
+        for kind in declared | used
+        if (joints := distinct_joints([*declared[kind], *sorted(used[kind], key=natural_key)]))
+    }
+    if not named:
+        raise ValueError("holds no skeletons; other shapes do not say which joint a point is")
+    joints = named[max(named, key=lambda kind: (uses[kind] > 0, kind.strip().lower() == PERSON, uses[kind]))]
+    keys = set(map(name_key, joints))
+    return joints, {kind for kind, own in named.items() if set(map(name_key, own)) == keys}
 
 
 def _locate(root: Element, names: list[str], source: Source) -> list[Path]:

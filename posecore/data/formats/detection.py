@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ...errors import PoseError
 from ..files import is_file
-from ..photos import natural_key, visible_files
+from ..photos import is_photo, natural_key, visible_files
 from ..store import existing_store
 from . import coco
 from .registry import FORMATS, LABEL_SUFFIXES
+from .yolo_layout import POSE_LINE
 
 STORE = "store"
 POSE_SUFFIX = ".pose.json"
@@ -26,7 +27,7 @@ _SIGNS = {
     "labelme": rb'\A\s*\{(?s:.*?)"(shapes|imagePath|imageData)"\s*:',
     "coco": rb'\A\s*\{(?s:.*?)"(images|annotations|categories|licenses)"\s*:',
     "deeplabcut": rb'(?im)(^|[,;\t|])[ "]{0,9}(bodyparts|coords|scorer)[ "]{0,9}($|[,;\t|])',
-    "yolo": rb"(?m)^\W?kpt_shape\b|\A\s*\d+(\.0*)?([ \t,]+[-+]?[\d.][-+\d.e]*){6}",
+    "yolo": rb"(?m)^\W?kpt_shape\b|\A" + POSE_LINE,
     "fashionpose": rb"\.[A-Za-z]\w{1,4}[\"']?([ \t,;]+-?\d[\d.]*){8}",
 }
 _BY_SUFFIX = {".json": "coco", ".xml": "cvat", ".csv": "deeplabcut", ".tsv": "deeplabcut", ".mat": "lsp"}
@@ -52,11 +53,11 @@ def label_sources(folder: Path, subfolders: bool = True) -> list[Path]:
 
     Files of estimates and the window's exports count only where there is nothing else.
     """
-    names = _label_names(folder, subfolders=False)
+    names = visible_files(folder, subfolders=False)
     for usual in ("joints.mat", "labels.mat", "jointsoc.mat"):
         if found := [folder / name for name in names if name.lower() == usual]:
             return found[:1]
-    formats = {folder / name: sniff(folder / name) for name in sorted(names, key=natural_key)[:_MOST_SNIFFED]}
+    formats = {folder / name: sniff(folder / name) for name in _candidates(names)}
     if {"labelme", "yolo"} & set(formats.values()):
         return [folder]
     files = [file for file, name in formats.items() if name not in (None, STORE)]
@@ -77,6 +78,12 @@ def sources_near(folder: Path) -> list[Path]:
     return _foremost(sources) or sources
 
 
+def sources_below(folder: Path) -> list[Path]:
+    """Label files in the subfolders, where COCO, CVAT and DeepLabCut keep theirs."""
+    files = (folder / name for name in _candidates(visible_files(folder)))
+    return [file for file in files if sniff(file)]
+
+
 def _foremost(files: list[Path]) -> list[Path]:
     return [file for file in files if not (file.stem.endswith(EXPORT_MARK) or _lacks_labels(file))]
 
@@ -87,17 +94,27 @@ def _lacks_labels(file: Path) -> bool:
     return name == "coco" and coco.lacks_labels(file)
 
 
-def _label_names(folder: Path, subfolders: bool) -> list[str]:
+def _candidates(files: list[str]) -> list[str]:
+    """The files worth a look. The photos' own captions and sidecars must not crowd out the rest."""
+    stems = {stem for name in files if is_photo(name) for stem in (name, name.rpartition(".")[0])}
+    own: list[str] = []
+    others: list[str] = []
+    for name in sorted(_label_names(files), key=natural_key):
+        (own if {name.rpartition(".")[0], name.rsplit(".", 2)[0]} & stems else others).append(name)
+    return others[:_MOST_SNIFFED] + own[:_MOST_SNIFFED]
+
+
+def _label_names(names: list[str]) -> list[str]:
     return [
         name
-        for name in visible_files(folder, subfolders)
+        for name in names
         if name.lower().endswith(LABEL_SUFFIXES) and not name.lower().endswith(POSE_SUFFIX)
     ]
 
 
 def _folder_format(folder: Path) -> str | None:
     """labelme or YOLO, if the folder or its subfolders hold their files."""
-    names = _label_names(folder, subfolders=True)
+    names = _label_names(visible_files(folder))
     for name, suffixes in (("labelme", (".json",)), ("yolo", (".yaml", ".yml")), ("yolo", (".txt",))):
         files = (folder / file for file in names if file.lower().endswith(suffixes))
         if name in map(sniff, islice(files, _MOST_SNIFFED)):

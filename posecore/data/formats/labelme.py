@@ -82,7 +82,7 @@ def _read_people(
 ) -> tuple[list[NamedJoints], int]:
     """The people, and the number of shapes that belong to none. Adds the joints' names to `used`."""
     people: dict[str, NamedJoints] = defaultdict(NamedJoints)
-    others = 0
+    ungrouped_boxes, others = [], 0
     for index, shape in enumerate(shapes):
         with blaming(file, f"shape {index + 1}"):
             kind, group, flags = shape.get("shape_type"), shape.get("group_id"), shape.get("flags") or {}
@@ -97,11 +97,15 @@ def _read_people(
                 person.add(label, x, y, bool(flags.get("occluded")))
                 person.sides_assumed |= shape.get("sides_assumed") is True
                 used[label] = None
-            elif kind == "rectangle" and group is not None and label.lower() == "person":
-                people[str(group)].box = box_between(shape["points"])
-            else:
+            elif kind != "rectangle" or label.lower() != "person":
                 others += 1
-    return list(people.values()), others
+            elif group is None:
+                ungrouped_boxes.append(box_between(shape["points"]))
+            else:
+                people[str(group)].box = box_between(shape["points"])
+    if len(ungrouped_boxes) == 1 and str(None) in people:
+        people[str(None)].box = ungrouped_boxes.pop()
+    return list(people.values()), others + len(ungrouped_boxes)
 
 
 def _skeleton(declared: list[str], used: list[str]) -> Skeleton:

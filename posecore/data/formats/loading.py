@@ -11,7 +11,7 @@ from ..labels import LabelledPhoto, LabelSet, Status, counted
 from ..photos import photo_size
 from ..store import read_store
 from ..store.stored import StoredLabels
-from .detection import STORE, format_of, label_sources, sources_near, store_for
+from .detection import STORE, format_of, label_sources, sources_below, sources_near, store_for
 from .reading import Source, blaming
 from .registry import FORMATS
 
@@ -50,6 +50,9 @@ def _sole_source(folder: Path) -> Path:
     if len(sources) > 1:
         names = ", ".join(file.name for file in sources[:6])
         raise PoseError(f"{folder}: holds several label files; choose one of {names}")
+    if not sources and (below := sources_below(folder)):
+        names = ", ".join(relative_path(file, folder) for file in below[:6])
+        raise PoseError(f"{folder}: has label files only in its subfolders; choose one, such as {names}")
     if not sources:
         raise PoseError(f"{folder}: this folder has no labels")
     return sources[0]

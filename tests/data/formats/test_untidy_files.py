@@ -136,6 +136,48 @@ def test_coco_with_other_ids_order_and_categories(rewritten, labels):
     assert read.notes == ["Left out 1 annotation of other categories."]
 
 
+@pytest.mark.parametrize("person", ["person", "Dancer"])
+def test_cvat_skeletons_with_other_joints_are_not_people(rewritten, labels, person):
+    def add_others(text):
+        declared = "".join(
+            f"<label><name>{joint}</name><parent>{kind}</parent></label>"
+            for kind, joint in [("dog", "nose"), ("dog", "tail"), ("hand", "thumb")]
+        )
+        dog = '<skeleton label="dog"><points label="nose" points="1,1"/></skeleton>'
+        text = text.replace("<labels>", f"<labels>{declared}").replace("<skeleton ", f"{dog}<skeleton ", 1)
+        return text.replace("person", person)
+
+    read = rewritten("cvat", add_others)
+    assert_same(read, labels)
+    assert read.notes == ["Left out 1 other shape."]
+
+
+@pytest.mark.parametrize(("rectangles", "box"), [(1, (5, 6, 70, 100)), (2, None)])
+def test_a_single_labelme_persons_box_needs_no_group(rewritten, rectangles, box):
+    def ungroup(data):
+        rectangle = {"label": "person", "shape_type": "rectangle", "points": [[5, 6], [75, 106]]}
+        data["shapes"] = [shape | {"group_id": None} for shape in data["shapes"] + [rectangle] * rectangles]
+
+    read = rewritten("labelme", in_json(ungroup))
+    assert [pose.box for pose in read.photos[0].poses] == [box]
+    assert read.notes == ([] if box else ["Left out 2 other shapes."])
+
+
+@pytest.mark.parametrize("sidecar", [".txt", ".jpg.json", ".jpg.supplemental-metadata.json"])
+def test_a_folders_labels_are_found_among_the_photos_sidecars(labels, folder, sidecar):
+    write_labels(labels, folder / "labels.json")
+    for number in range(30):
+        shutil.copy(folder / "1.jpg", folder / f"IMG_{number}.jpg")
+        (folder / f"IMG_{number}{sidecar}").write_text('{"title": "At the beach"}')
+    assert_same(read_labels(folder), labels)
+
+
+def test_a_folder_whose_labels_lie_in_a_subfolder_names_them(labels, tmp_path):
+    write_labels(labels, tmp_path / "annotations/val.json")
+    with pytest.raises(PoseError, match=r"only in its subfolders.* annotations/val\.json"):
+        read_labels(tmp_path)
+
+
 def test_labels_made_at_another_size_are_pointed_out(rewritten):
     read = rewritten("coco", in_json(lambda data: data["images"][0].update(width=120, height=160)))
     assert read.notes == ["1.jpg is 160x120 as displayed, not 120x160 as its labels say: check them."]
