@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..errors import PoseError
 from .options import output_name
 from .terminal import progress_bars, say, say_all
 
 FormatName = Literal["coco", "fashionpose", "lsp", "yolo", "cvat", "labelme", "deeplabcut"]
+ONLY_WITH_SUGGESTIONS = "Estimates are converted only with --suggestions."
 
 
 def convert(
@@ -40,10 +42,11 @@ def convert(
     ] = False,
 ) -> None:
     """Convert labels to another format. It says what that format cannot hold."""
+    from ..data.files import EXPORT_STAMP, is_file, is_folder
     from ..data.formats import FORMATS, read_labels, write_labels
     from ..data.formats.exporting import export_path
     from ..data.labels import counted
-    from ..data.outputs import check_export_file
+    from ..data.outputs import check_export_file, has_content
 
     size = _parse_size(photo_size) if photo_size else None
     path = export_path(output_name(target), to)
@@ -51,11 +54,17 @@ def convert(
         labels = read_labels(source, photos, suggestions, progress, size)
         if FORMATS[to].suffix:
             check_export_file(path, to)
+            if is_folder(target) and has_content(path):
+                raise PoseError(f"{path}: exists; to replace it, give the file itself as the target")
+        is_empty = not any(photo.poses or photo.nobody for photo in labels.photos)
+        if is_empty and (has_content(path) or is_file(path / EXPORT_STAMP)):
+            hint = "" if suggestions else f". {ONLY_WITH_SUGGESTIONS}"
+            raise PoseError(f"{source}: holds no labels, so {path} is left as it is{hint}")
         notes = write_labels(labels, path, to, sides, progress)
     say_all(labels.notes + notes)
     people = sum(len(photo.poses) for photo in labels.photos)
     if not (people or suggestions):
-        say("Estimates are converted only with --suggestions.")
+        say(ONLY_WITH_SUGGESTIONS)
     say(f"Read {counted(people, 'person', 'people')} in {counted(len(labels.photos), 'photo')}. Wrote {path}")
 
 

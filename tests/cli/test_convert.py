@@ -50,6 +50,26 @@ def test_a_target_that_ends_in_a_slash_is_a_folder():
     assert len(read_labels("new/labels.xml").photos) == 24
 
 
+def test_a_folders_own_labels_are_replaced_only_when_the_file_is_named():
+    convert("demo other.json --to coco --sides observer")
+    before = Path("demo/labels.json").read_bytes()
+    with pytest.raises(PoseError, match=r"labels\.json: exists; to replace it, give the file"):
+        convert("other.json demo --to coco")
+    assert Path("demo/labels.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("to", ["coco", "yolo"])
+def test_an_export_is_not_replaced_by_nothing(to):
+    data = json.loads(Path("demo/labels.json").read_text())
+    data["annotations"] = [annotation | {"score": 0.5} for annotation in data["annotations"]]
+    Path("demo/poses.json").write_text(json.dumps(data))
+    convert(f"demo/labels.json out --to {to}")
+    with pytest.raises(PoseError, match=r"holds no labels, so .*out is left as it is.*--suggestions"):
+        convert(f"demo/poses.json out --to {to}")
+    assert sum(len(photo.poses) for photo in read_labels("out").photos) == 24
+    assert convert(f"demo/poses.json out --to {to} --suggestions").exit_code == 0
+
+
 def test_yolo_labels_without_photos_take_the_given_size():
     Path("1.txt").write_text("0 0.5 0.5 1 1 0.25 0.5 2")
     with pytest.raises(PoseError, match=r"1\.jpg: not found, and YOLO labels need"):
