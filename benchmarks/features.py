@@ -5,8 +5,6 @@
 Each figure is from a fresh process. A command's time includes its start; Python's is that of the call, after
 the imports and one estimate. Inputs are drawn figures. Results are kept in --work, so a run goes on where
 it stopped. FEATURE is the beginning of a row's name.
-
-To keep the run short, the slower presets grow fewer trees. The FEATURE `whole` trains them in full.
 """
 
 import argparse
@@ -29,7 +27,7 @@ LABELS, LARGE, FIGURES = 400, 4, 12
 """The usual counts of labelled photos, 12-megapixel photos and drawn figures."""
 INTERFACES = ("command", "python")
 OUT = Path("out")
-FEWER_TREES = {"balanced": 32, "best": 32, "paper": 8}
+PRESETS = ("quick", "balanced", "best", "paper")
 
 
 class Feature(NamedTuple):
@@ -39,7 +37,6 @@ class Feature(NamedTuple):
     call: Callable[[int], object] | None
     estimates: bool = True
     grows: bool = True
-    by_default: bool = True
 
 
 def export(count: int, to: str, source: str = "coco") -> None:
@@ -120,16 +117,13 @@ def features() -> dict[str, Feature]:
             f"synthesize {figures} --out {OUT}/more --count {{}}0 --animate",
             lambda n: posecore.synthesize(figures.format(n), OUT / "more", 10 * n, animate=True),
         ),
-        "train quick": Feature(
-            FIGURES,
-            f"train {figures} --preset quick --base none --out {OUT}/model",
-            lambda n: posecore.train(figures.format(n), "quick", base="none"),
-        ),
     }
-    for preset, trees in FEWER_TREES.items():
-        command = f"train {figures} --preset {preset} --base none --out {OUT}/model"
-        table[f"train {preset}, {trees} trees"] = Feature(FIGURES, f"{command} --trees {trees}", None)
-        table[f"whole {preset}"] = Feature(FIGURES, command, None, by_default=False)
+    for preset in PRESETS:
+        table[f"train {preset}"] = Feature(
+            FIGURES,
+            f"train {figures} --preset {preset} --base none --out {OUT}/model",
+            lambda n, preset=preset: posecore.train(figures.format(n), preset, base="none"),
+        )
     return table
 
 
@@ -203,7 +197,7 @@ def run(work: Path, name: str, interface: str, count: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("features", nargs="*", metavar="FEATURE")
+    parser.add_argument("features", nargs="*", metavar="FEATURE", default=[""])
     parser.add_argument("--only", choices=INTERFACES)
     parser.add_argument("--work", type=Path, default=Path("build/features"))
     options = parser.parse_args()
@@ -217,8 +211,7 @@ def main() -> None:
     print("| Feature | From | Photos | Seconds | CPU seconds | Cores busy | Peak MB |\n" + "|---" * 7 + "|")
     for name, feature in features().items():
         ways = [way for way, has in zip(INTERFACES, (feature.command, feature.call), strict=True) if has]
-        is_chosen = name.startswith(tuple(options.features)) if options.features else feature.by_default
-        for interface in ways if is_chosen else ():
+        for interface in ways if name.startswith(tuple(options.features)) else ():
             if options.only not in (None, interface):
                 continue
             rows = []

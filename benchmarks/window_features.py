@@ -23,7 +23,7 @@ from pathlib import Path
 import features
 import psutil
 from driver import Driver, window_environment
-from features import FORMATS, OUT
+from features import FORMATS, OUT, PRESETS
 from scaffold import kept
 
 SAMPLE_SECONDS = 0.1
@@ -160,7 +160,7 @@ def synthesizing(driver: Driver, count: int) -> Timed:
     return timed
 
 
-def training(driver: Driver, count: int) -> Timed:
+def training(preset: str, driver: Driver, count: int) -> Timed:
     """From opening the dialog until the new model is in use. Live maps are drawn meanwhile."""
     from posestudio.training.bases import NONE
 
@@ -169,7 +169,7 @@ def training(driver: Driver, count: int) -> Timed:
     def timed() -> None:
         driver.run("train")
         dialog = driver.window.training.dialog
-        dialog.preset.setCurrentIndex(dialog.preset.findData("quick"))
+        dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
         dialog.validation.setValue(0)
         dialog.base.activated.emit(NONE)
         driver.until(dialog.train.isEnabled)
@@ -195,7 +195,7 @@ def table() -> dict[str, tuple[int, Callable[[Driver, int], Timed]]]:
         "check": (usual["check"], checking),
         "synthesis panel": (usual["check"], opening_synthesis),
         "synthesize, 10 a person": (usual["synthesize, 10 a person"], synthesizing),
-        "train quick": (usual["train quick"], training),
+        **{f"train {name}": (usual[f"train {name}"], partial(training, name)) for name in PRESETS},
     }
 
 
