@@ -76,6 +76,12 @@ class Skeleton:
         )
 
     @cached_property
+    def can_mirror(self) -> bool:
+        """Whether the names tell how to label a mirror image. Numbered joints may be twins unawares."""
+        sided = [joint for joint, name in enumerate(self.joints) if {"left", "right"} & set(name.split("_"))]
+        return bool(sided) and all(self.mirror[joint] != joint for joint in sided)
+
+    @cached_property
     def torso(self) -> tuple[int, ...] | None:
         """Indices of TORSO's four joints, if the skeleton has them all."""
         return tuple(map(self.joints.index, TORSO)) if set(TORSO) <= set(self.joints) else None

@@ -105,11 +105,16 @@ class Reading:
 
 
 class TwoSides:
-    """A view (side 0) and its mirror image (side 1) in one stack. Their mean beats either."""
+    """A view (side 0) and its mirror image (side 1) in one stack. Their mean beats either.
+
+    A skeleton that can't be mirrored has side 0 alone.
+    """
 
     def __init__(self, model: Model, pixels: Bytes, view: View) -> None:
         self._model, self._pixels = model, pixels
-        self.stack, self.windows = allocate([view.shape] * 2, banks_with_maps(len(model.skeleton)))
+        self.sides = range(1 + model.skeleton.can_mirror)
+        shapes = [view.shape] * len(self.sides)
+        self.stack, self.windows = allocate(shapes, banks_with_maps(len(model.skeleton)))
 
     def write_channels(self, side: int) -> None:
         pixels = np.asarray(cv2.flip(self._pixels, 1), np.uint8) if side else self._pixels
@@ -130,8 +135,8 @@ class TwoSides:
             return self._seen_from(side, scores.reshape(*self.windows[side].grid_shape, -1))
 
         for layer in self._model.layers:
-            plain, reflected = parallel_map(partial(sweep, layer), (0, 1))
-            grids.append((plain + reflected) * 0.5)
+            plain, *reflected = parallel_map(partial(sweep, layer), self.sides)
+            grids.append((plain + reflected[0]) * 0.5 if reflected else plain)
         return grids
 
     def _seen_from(self, side: int, grid: Grid) -> Grid:

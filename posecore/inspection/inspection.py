@@ -36,7 +36,7 @@ class CommonInspection:
         self.levels = levels
         """The upper body, in pixels, that each level of the search's pyramid looks for."""
         self._sides = TwoSides(model, Pyramid(photo).render(view), view)
-        for side in (0, 1):
+        for side in self._sides.sides:
             self._sides.write_channels(side)
         self._names = channel_names(model.skeleton)
 
@@ -98,10 +98,11 @@ class Inspection(CommonInspection):
         if joint is None:
             joint = int(grid[place][: len(skeleton)].argmax())
         columns = grid.shape[1]
-        routes = (
-            self._replays[own][0].route(row * columns + column, joint),
-            self._replays[own][1].route(row * columns + columns - 1 - column, skeleton.mirror[joint]),
-        )
+        on_each_side = ((column, joint), (columns - 1 - column, skeleton.mirror[joint]))
+        routes = [
+            replay.route(row * columns + across, lane)
+            for replay, (across, lane) in zip(self._replays[own], on_each_side, strict=False)
+        ]
         cell = np.array([column, row], float) * GRID
         return explain(
             layer, joint, cell, float(grid[row, column, joint]), routes, self.reading.view, skeleton
@@ -115,7 +116,7 @@ class Inspection(CommonInspection):
         return [
             [
                 Replay(layer, sides.stack, sides.windows[side], sides.scores(None, earlier, side))
-                for side in (0, 1)
+                for side in sides.sides
             ]
             for layer, earlier in zip(self.model.layers, inputs, strict=False)
         ]

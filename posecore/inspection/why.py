@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,10 +76,10 @@ def explain(
     view: View,
     skeleton: Skeleton,
 ) -> Why:
-    """routes: in the view and in its mirror image. A map is the mean of both, so each counts half."""
-    plain, reflected = routes
-    tests = np.concatenate([plain.tests, _unmirrored(reflected.tests, skeleton)])
-    gains = np.concatenate([plain.gains, reflected.gains]) / 2
+    """routes: in the view, and in its mirror image if that was read. A map is their mean."""
+    plain, *reflected = routes
+    tests = np.concatenate([plain.tests, *(_unmirrored(route.tests, skeleton) for route in reflected)])
+    gains = np.concatenate([route.gains for route in routes]) / len(routes)
 
     # The two probes of a test share its gain.
     channels = tests[:, (FIRST + 2, SECOND + 2)]
@@ -92,12 +93,12 @@ def explain(
         point=view.to_photo(cell),
         score=score,
         prior=PRIOR,
-        carried=(plain.start + reflected.start) / 2 - PRIOR,
-        usual=(plain.usual + reflected.usual) / 2,
+        carried=fmean(route.start for route in routes) - PRIOR,
+        usual=fmean(route.usual for route in routes),
         channels={channel: float(totals[channel]) for channel in IMAGE_CHANNELS},
         joints=np.array(joints),
         probes=_strongest(tests, gains, cell, view),
-        trees=(plain.trees + reflected.trees) / 2,
+        trees=fmean(route.trees for route in routes),
         all_trees=plain.all_trees,
     )
 

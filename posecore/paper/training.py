@@ -50,7 +50,7 @@ def _view_of(
     person: Person, skeleton: Skeleton, settings: PaperSettings, is_mirrored: bool, rng: np.random.Generator
 ) -> tuple[View, NDArray[np.float64]]:
     """The person at about the model's size, and everyone's joints in that view's cells."""
-    unit = settings.upper_body / CELL
+    unit, is_mirrored = settings.upper_body / CELL, is_mirrored and skeleton.can_mirror
     scale = unit / person.size * np.exp(rng.normal(0, settings.size_jitter))
     matrix = np.diag([-scale if is_mirrored else scale, scale])
     if settings.tilt:

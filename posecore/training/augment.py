@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bases.guess import Guess
+from ..data.skeleton import Skeleton
 from ..features.stack import CELL, Bytes
 from ..features.views import QUARTER_TURNS, Coordinates, Pyramid, View, rotation
 from ..settings import Settings
@@ -67,10 +68,11 @@ def random_colours(rng: np.random.Generator) -> NDArray[np.float64]:
     )
 
 
-def _random_matrix(scale: float, rng: np.random.Generator) -> NDArray[np.float64]:
+def _random_matrix(scale: float, skeleton: Skeleton, rng: np.random.Generator) -> NDArray[np.float64]:
     turn = rotation(rng.normal(0, 36 if rng.random() < 0.1 else 12))
     stretch = np.eye(2) + rng.normal(0, 0.05, (2, 2))
-    return turn @ stretch * (scale * np.exp(rng.normal(0, 0.08)) * np.array([rng.choice((-1, 1)), 1]))
+    scale *= np.exp(rng.normal(0, 0.08))
+    return turn @ stretch * (scale * np.array([rng.choice((-1, 1)) if skeleton.can_mirror else 1, 1]))
 
 
 def _random_cover(data: TrainingSet, view: View, unit: float, rng: np.random.Generator) -> Cover:
@@ -124,7 +126,7 @@ def view_of_person(
     data: TrainingSet, person: Person, settings: Settings, rng: np.random.Generator
 ) -> Example:
     unit = settings.upper_body / CELL
-    matrix = _random_matrix(unit / person.size, rng) @ QUARTER_TURNS[person.turns]
+    matrix = _random_matrix(unit / person.size, data.skeleton, rng) @ QUARTER_TURNS[person.turns]
     poses = person.poses @ matrix.T
     if np.linalg.det(matrix) < 0:
         poses = poses[:, data.skeleton.mirror]
@@ -160,7 +162,7 @@ def view_of_nobody(data: TrainingSet, view_size: float, rng: np.random.Generator
             person.pixels,
             unit / person.size * np.exp(rng.choice((-1, 1)) * rng.uniform(0.7, 1.1)),
         )
-    matrix = _random_matrix(scale, rng)
+    matrix = _random_matrix(scale, data.skeleton, rng)
     first, last = bounds(pixels, matrix)
     size = np.minimum(last - first, np.array([4, 5]) * unit)
     low = first + rng.random(2) * (last - first - size)

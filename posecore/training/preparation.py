@@ -11,6 +11,11 @@ from .screening import labelled_photos, measured
 from .split import hold_out
 from .synthetic import synthetic_sets
 
+UNMIRRORED = (
+    "Photos are not mirrored, as the joints' names don't say which are twins. "
+    "Pairs named as in left_wrist and right_wrist give a better model."
+)
+
 
 def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet, list[Person]]:
     """The set's hashes include those of the photos that kept layers learnt from."""
@@ -18,6 +23,8 @@ def prepare(job: Job, view_size: float, progress: Progress) -> tuple[TrainingSet
     earlier = job.start or job.base
     learnt = earlier.photo_hashes if earlier else frozenset()
     job.photos()  # Too few are refused before any is read.
+    if not skeleton.can_mirror:
+        job.note(UNMIRRORED)
     labels, held = list(job.label_sets), list[LabelSet]()
     if share:
         labels, held = hold_out(labels, share, learnt, progress, job.note)

@@ -10,6 +10,7 @@ from posecore.data.photos import content_hash
 from posecore.data.pose import Pose, match_joints
 from posecore.data.sides import facing_camera
 from posecore.data.skeleton import Skeleton
+from posecore.inspection.inspection import Inspection
 from posecore.running.progress import no_progress
 from posecore.settings import PRESETS
 from posecore.training.augment import draw_examples
@@ -54,6 +55,38 @@ def test_views_bring_people_to_one_scale_facing_the_camera(labels):
     assert torsos.mean() == pytest.approx(24, rel=0.1)
     assert torsos.std() < 4
     assert all(np.array_equal(facing_camera(points, labels.skeleton), points) for points in poses)
+
+
+def renamed(labels, rename):
+    joints = tuple(rename(index, name) for index, name in enumerate(labels.skeleton.joints))
+    return replace(labels, skeleton=replace(labels.skeleton, joints=joints))
+
+
+@pytest.mark.parametrize(
+    "rename", [lambda index, _: str(index + 1), lambda _, name: name.replace("right_wrist", "bag")]
+)
+def test_no_view_puts_a_joint_on_the_other_side_when_the_names_hide_its_twin(labels, rename):
+    unpaired, notes = renamed(labels, rename), []
+    data, _ = prepare(Job([unpaired], note=notes.append), 48, no_progress)
+    examples = draw_examples(data, 50, 0, PRESETS["quick"], np.random.default_rng(0))
+    assert not any(example.view.is_mirrored for example in examples)
+    assert "not mirrored" in notes[0]
+
+
+@pytest.mark.parametrize("options", [TINY | {"preset": "quick"}, {"preset": "paper", "trees": 8, "depth": 8}])
+def test_numbered_joints_keep_their_sides(labels, options):
+    numbered = renamed(labels, lambda index, _: str(index + 1))
+    estimator = posecore.Estimator(posecore.train(replace(numbered, photos=numbered.photos[8:]), **options))
+    hips, right = list(labels.skeleton.torso[2:]), []
+    for photo in labels.photos[:8]:
+        estimate = estimator.estimate(pixels := posecore.load_photo(photo.path), min_score=0)
+        found, true = (np.diff(poses[0].points[hips], axis=0)[0] for poses in (estimate.poses, photo.poses))
+        right.append(found @ true > 0)
+    assert all(right)
+    if not estimator.model.paper:
+        why = Inspection(estimator.model, pixels, estimate.reading).why(estimate.poses[0].points[0], 1)
+        parts = why.prior + why.carried + why.usual + sum(why.channels.values()) + why.joints.sum()
+        assert parts == pytest.approx(why.score, abs=1e-4)
 
 
 def test_held_out_suggested_and_empty_people_are_not_learnt_from(labels):
