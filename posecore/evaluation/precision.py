@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.labels import LabelledPhoto
-from ..data.pose import Points, Pose, bounding_box, match_joints
-from ..data.skeleton import Skeleton
+from ..data.pose import Box, Points, Pose, bounding_box, match_joints
+from ..data.skeleton import Skeleton, unlinked_skeleton
 from ..detect.boxes import Corners, corners_of, overlaps
 from .metrics import LIMB_JOINTS, LIMBS, PARTS, part_excess
 from .pairs import with_same_sides
@@ -48,8 +48,23 @@ def is_counted(pose: Pose, skeleton: Skeleton, size: tuple[int, int] | None) -> 
     return is_whole and max(bounding_box(pose, skeleton, size)[2:]) >= SMALLEST_BOX
 
 
-def _boxes(poses: Sequence[Pose], skeleton: Skeleton, size: tuple[int, int] | None) -> Corners:
-    return np.reshape([corners_of(bounding_box(pose, skeleton, size)) for pose in poses], (-1, 2, 2))
+def _shared_part(one: Skeleton, other: Skeleton) -> Skeleton | None:
+    """The joints that both have, unless those span a whole person."""
+    shared = [name for name in one.joints if other.find(name) is not None]
+    return unlinked_skeleton(shared) if len(shared) > 1 and not set(LIMB_JOINTS) <= set(shared) else None
+
+
+def _boxes(
+    poses: Sequence[Pose], skeleton: Skeleton, size: tuple[int, int] | None, part: Skeleton | None = None
+) -> Corners:
+    """With `part`, around those joints alone: a box of the legs never matches one of the whole person."""
+
+    def box(pose: Pose) -> Box:
+        if part and (cut := Pose(match_joints(pose.points, skeleton, part))).labelled.any():
+            return bounding_box(cut, part, size)
+        return bounding_box(pose, skeleton, size)
+
+    return np.reshape([corners_of(box(pose)) for pose in poses], (-1, 2, 2))
 
 
 def _correct_parts(pairs: list[tuple[Points, Points]], skeleton: Skeleton) -> NDArray[np.float64]:
@@ -68,9 +83,12 @@ def _match_guesses(
     """
     labels, guesses = photo.accepted, sorted(guesses, key=lambda pose: -(pose.score or 0))
     is_wanted = np.array([is_counted(pose, skeleton, photo.size) for pose in labels], bool)
-    boxes = _boxes(guesses, guessed_skeleton, photo.size), _boxes(labels, skeleton, photo.size)
+    part = _shared_part(skeleton, guessed_skeleton)
+    boxes = _boxes(labels, skeleton, photo.size, part)
+    boxes[~is_wanted] = _boxes(labels, skeleton, photo.size)[~is_wanted]
+    overlapping = overlaps(_boxes(guesses, guessed_skeleton, photo.size, part), boxes)
     is_free = is_wanted.copy()
-    for guess, shared, covered in zip(guesses, *overlaps(*boxes), strict=True):
+    for guess, shared, covered in zip(guesses, *overlapping, strict=True):
         if (shared * is_free).max(initial=0) >= _MATCH:
             is_free[taken := (shared * is_free).argmax()] = False
             yield guess, labels[taken]

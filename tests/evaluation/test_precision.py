@@ -11,7 +11,8 @@ import posecore
 from posecore.cli import app
 from posecore.data.formats import write_labels
 from posecore.data.labels import LabelledPhoto, LabelSet
-from posecore.data.pose import Pose
+from posecore.data.pose import Pose, match_joints
+from posecore.data.skeleton import infer_skeleton
 from posecore.errors import PoseError
 
 
@@ -56,6 +57,16 @@ def test_finding_someone_too_small_to_count_is_not_wrong(two_people):
     )
     with pytest.raises(PoseError, match="nothing to score"):
         posecore.evaluate_people(guessed(two_people, [small], []), predictions=found)
+
+
+@pytest.mark.parametrize("parts", [("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist")])
+def test_a_skeleton_of_part_of_the_body_is_matched_with_whole_people(two_people, parts):
+    whole = two_people.skeleton
+    part = infer_skeleton([name for name in whole.joints if name.endswith(parts)])
+    poses = ([Pose(match_joints(photo.poses[0].points, whole, part))] for photo in two_people.photos)
+    partial = guessed(replace(two_people, skeleton=part), *poses)
+    assert posecore.evaluate_people(partial, predictions=two_people).figures["part_ap"] == 100
+    assert posecore.evaluate_people(two_people, predictions=partial).figures["box_ap"] == 100
 
 
 def test_the_command_prints_and_plots_the_precision(two_people, tmp_path):
