@@ -56,11 +56,13 @@ def fit_adapter(
     both_true = np.concatenate([true, -true[:, skeleton.mirror].conj()])
 
     def fit(joint: int, anchor: int) -> tuple[Places, float]:
+        plain = _fit_joint(guessed, true[:, joint], anchor, _RIDGE * repeats)
+        if not (skeleton.can_mirror and source.can_mirror):
+            return plain
         mirrored = _fit_joint(both_guessed, both_true[:, joint], anchor, _RIDGE * repeats)
         if skeleton.mirror[joint] != joint:
             return mirrored
         # With no twin it may still keep to one side, as a watch does, and mirror images then contradict it.
-        plain = _fit_joint(guessed, true[:, joint], anchor, _RIDGE * repeats)
         return plain if plain[1] < mirrored[1] - _USUAL_ERROR else mirrored
 
     weights, errors = zip(*starmap(fit, enumerate(matching_order(source, skeleton))), strict=True)

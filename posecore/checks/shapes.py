@@ -69,7 +69,7 @@ class Shapes:
         self.proportions = usual_proportions(poses, np.zeros(len(poses)), skeleton)
         scales = np.array([1 / (self.size(points) or np.nan) for points in poses])
         places, folds = as_places(poses) * scales[:, None], np.arange(len(poses)) % FOLDS
-        if skeleton.mirror != tuple(range(len(skeleton))):
+        if skeleton.can_mirror:
             places, folds = np.vstack([places, -places.conj()[:, skeleton.mirror]]), np.tile(folds, 2)
         limbs = self._credible(self.limbs(places))
         for _ in range(2):

@@ -1,9 +1,11 @@
 """Joint names in the spellings that people and tools use."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_OPPOSITES = {"left": "right", "right": "left"}
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])")
 """As in `leftHeel`, and in OpenPose's and Halpe's `LHeel`."""
 _SHORT = {"sho": "shoulder", "elb": "elbow", "wri": "wrist", "kne": "knee", "ank": "ankle"}
@@ -36,3 +38,16 @@ def standard_name(name: str) -> str:
 def name_key(name: str) -> str:
     """Equal for two spellings of one joint."""
     return re.sub(r"[\s_-]+", "_", standard_name(name).casefold())
+
+
+def twin_names(name: str) -> Iterator[str]:
+    """What a standard name's twin may be called, in lower case. `lhand` has a side only beside `rhand`."""
+    name = name.lower()
+    if (swapped := "_".join(_OPPOSITES.get(word, word) for word in name.split("_"))) != name:
+        yield swapped
+    elif len(name) > 1:  # Joints may be lettered from A on.
+        for side, other in (*_OPPOSITES.items(), ("l", "r"), ("r", "l")):
+            if name.startswith(side):
+                yield other + name.removeprefix(side)
+            if name.endswith(side):
+                yield name.removesuffix(side) + other

@@ -1,6 +1,7 @@
 """A skeleton: named joints, joined in a tree."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 
 from ..errors import PoseError
 from .files import read_json
-from .joint_names import name_key, standard_name
+from .joint_names import name_key, standard_name, twin_names
 
 BUILT_IN = ("fashionpose", "lsp", "coco")
 NO_PARENT = -1
@@ -69,17 +70,22 @@ class Skeleton:
     @cached_property
     def mirror(self) -> tuple[int, ...]:
         """Each joint's twin on the other side of the body, or the joint itself."""
-        other = {"left": "right", "right": "left"}
-        twins = ["_".join(other.get(word, word) for word in name.split("_")) for name in self.joints]
-        return tuple(
-            self.joints.index(twin) if twin in self.joints else own for own, twin in enumerate(twins)
-        )
+        indices = {name.lower(): joint for joint, name in enumerate(self.joints)}
+        twins = [
+            next((indices[twin] for twin in twin_names(name) if twin in indices), joint)
+            for joint, name in enumerate(self.joints)
+        ]
+        return tuple(twin if twins[twin] == joint else joint for joint, twin in enumerate(twins))
 
     @cached_property
     def can_mirror(self) -> bool:
-        """Whether the names tell how to label a mirror image. Numbered joints may be twins unawares."""
-        sided = [joint for joint, name in enumerate(self.joints) if {"left", "right"} & set(name.split("_"))]
-        return bool(sided) and all(self.mirror[joint] != joint for joint in sided)
+        """Whether the names tell how to label a mirror image. `hem1` and `hem2` may be twins unawares."""
+        single = [name for joint, name in enumerate(self.joints) if self.mirror[joint] == joint]
+        if len(single) == len(self) or any({"left", "right"} & set(name.split("_")) for name in single):
+            return False
+        # Bare numbers beside twins are the joints that a YOLO `flip_idx` leaves in place.
+        stems = [re.sub(r"\d+", "", name) for name in single if not name.isdigit()]
+        return len(set(stems)) == len(stems)
 
     @cached_property
     def torso(self) -> tuple[int, ...] | None:

@@ -155,6 +155,19 @@ def test_an_adapter_learns_a_joint_that_keeps_to_one_side(demo_labels):
     np.testing.assert_allclose(adapter.apply(guess_at(poses[0])).points, poses[0, joints], atol=1)
 
 
+def test_an_adapter_keeps_numbered_joints_near_the_midline_apart(demo_labels):
+    poses = np.array(
+        [facing_camera(p.poses[0].points, FASHION) for p in posecore.read_labels(demo_labels).photos]
+    )
+    nose, left, right = (poses[:, FASHION.find(name)] for name in ("nose", "left_shoulder", "right_shoulder"))
+    cheeks = np.stack([nose + (left - right) / 20, nose - (left - right) / 20], axis=1)
+    skeleton = Skeleton("face", ("face1", "face2"), (-1, 0))
+    adapter = fit_adapter(skeleton, list(map(guess_at, poses)), cheeks, 1)
+    adapted = np.array([adapter.apply(guess_at(points)).points for points in poses])
+    widths = [np.linalg.norm(np.diff(ends, axis=1), axis=2).mean() for ends in (adapted, cheeks)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+
+
 def test_a_mirrored_view_of_a_guess_swaps_its_twins():
     guess = guess_at(np.random.default_rng(0).uniform(0, 100, (len(FASHION), 2)))
     plain = View.covering(np.eye(2) / 2, np.zeros(2), np.full(2, 50.0))

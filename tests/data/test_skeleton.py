@@ -33,6 +33,27 @@ def test_halpes_feet_are_twins_that_hang_from_the_ankles():
     assert skeleton.parents[3:] == (1, 2, 1, 2)
 
 
+@pytest.mark.parametrize(
+    "pair", [("lhand", "rhand"), ("lefthand", "righthand"), ("HANDL", "HANDR"), ("rightheel", "leftheel")]
+)
+def test_a_side_that_is_run_together_with_its_part_still_makes_twins(pair):
+    skeleton = infer_skeleton(["lsho", "rsho", *pair, "lapel"])
+    assert skeleton.mirror == (1, 0, 3, 2, 4) and skeleton.can_mirror
+
+
+@pytest.mark.parametrize(
+    ("names", "can_mirror"),
+    [
+        (["left_eye", "right_eye", "face-0", "face-16"], False),
+        (["left_thumb1", "right_thumb1", "left_thumb2", "right_thumb2", "nose"], True),
+        (["1", "2", "left_3", "right_3"], True),
+        (["K", "L", "R"], False),
+    ],
+)
+def test_numbered_names_beside_named_twins_may_hide_more_twins(names, can_mirror):
+    assert infer_skeleton(names).can_mirror == can_mirror
+
+
 def test_a_users_skeleton_gets_its_twins_from_the_names(tmp_path):
     skeleton = load_skeleton(save(tmp_path, ("Collar", None), ("Left Hem", "collar"), ("hem_R", "Collar")))
     assert skeleton == Skeleton("dress", ("Collar", "left_hem", "right_hem"), (-1, 0, 0))
