@@ -25,6 +25,8 @@ _OVERHANG = 0.25
 """Of the photo's size. Labels may guess at a joint just outside it; one further away is a mistake."""
 _ODD_LENGTH = 2.5
 """Times the median: such a limb is a wrong label, or belongs to a torso seen end-on."""
+_JOINTS_A_UNIT = 4
+"""A whole person's 14 joints span 3.5 upper bodies."""
 
 Poses = NDArray[np.float64]
 """(people, joints, 2)"""
@@ -120,6 +122,8 @@ def usual_proportions(
         extents = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)
         if not (extents > 0).any():
             raise PoseError("Every person's joints lie on one spot, so there is no size to learn.")
-        units = extents * max(1 / 3.5, np.median((photo_sides / 6)[extents > 0] / extents[extents > 0]))
+        # A few joints span only a part of a person, and the trees must see what surrounds it.
+        least = np.clip(extents * _JOINTS_A_UNIT / len(skeleton), photo_sides / 6, photo_sides / 4)
+        units = extents * max(1 / 3.5, np.median(least[extents > 0] / extents[extents > 0]))
     ratios = lengths[units > 0] / units[units > 0, None]
     return np.nanmean(np.where(ratios <= _ODD_LENGTH * np.nanmedian(ratios, axis=0), ratios, np.nan), axis=0)

@@ -13,6 +13,7 @@ from posecore.data.skeleton import Skeleton
 from posecore.inspection.inspection import Inspection
 from posecore.running.progress import no_progress
 from posecore.settings import PRESETS
+from posecore.structure.geometry import body_size
 from posecore.training.augment import draw_examples
 from posecore.training.job import Job
 from posecore.training.people import gather
@@ -55,6 +56,17 @@ def test_views_bring_people_to_one_scale_facing_the_camera(labels):
     assert torsos.mean() == pytest.approx(24, rel=0.1)
     assert torsos.std() < 4
     assert all(np.array_equal(facing_camera(points, labels.skeleton), points) for points in poses)
+
+
+def test_a_few_joints_without_a_torso_are_learnt_at_about_the_persons_own_scale(labels):
+    garment = Skeleton("top", ("left_collar", "right_collar", "left_hem", "right_hem"), (-1, 0, 0, 1))
+    part = with_points(labels, lambda points: points[list(labels.skeleton.torso)], garment)
+    sizes = [
+        np.median([body_size(photo.poses[0].points, own.skeleton, proportions) for photo in own.photos])
+        for own in (part, labels)
+        for proportions in [people_of([own], own.skeleton).proportions]
+    ]
+    assert sizes[0] == pytest.approx(sizes[1], rel=0.2)
 
 
 def renamed(labels, rename):
