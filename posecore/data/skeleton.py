@@ -150,7 +150,7 @@ def infer_skeleton(names: Sequence[str], links: Iterable[tuple[int, int]] = ()) 
         with suppress(ValueError):
             return Skeleton("custom", joints, tuple(parent_of.get(j, NO_PARENT) for j in range(len(joints))))
     root = next((joints.index(name) for name in _ROOTS if name in joints), 0)
-    return Skeleton("custom", joints, _spanning_tree(len(joints), root, [*_usual_links(joints), *links]))
+    return Skeleton("custom", joints, spanning_tree(len(joints), root, [*_usual_links(joints), *links]))
 
 
 def unlinked_skeleton(names: Sequence[str]) -> Skeleton:
@@ -199,7 +199,7 @@ def _usual_links(joints: tuple[str, ...]) -> list[tuple[int, int]]:
     return links
 
 
-def _spanning_tree(count: int, root: int, links: list[tuple[int, int]]) -> tuple[int, ...]:
+def spanning_tree(count: int, root: int, links: list[tuple[int, int]]) -> tuple[int, ...]:
     """Parents from the earliest links that close no loop. What stays apart hangs from the root."""
     group = list(range(count))
     neighbours: list[list[int]] = [[] for _ in range(count)]

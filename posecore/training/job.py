@@ -3,8 +3,11 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..data.labels import LabelSet
 from ..data.skeleton import Skeleton, load_skeleton
@@ -15,6 +18,7 @@ from ..paper.forests import forest_bytes
 from ..running.messages import Growth
 from ..settings import RETRAINED, PaperSettings, Settings
 from ..synth import require_extra
+from .linking import lacks_links, linked_by
 from .recipe import Recipe
 from .screening import Note, labelled_photos, require_enough
 
@@ -95,9 +99,13 @@ class Job:
                 "Choose fewer trees or a smaller depth."
             )
 
-    @property
+    @cached_property
     def skeleton(self) -> Skeleton:
-        return self.start.skeleton if self.start else self.chosen_skeleton or self.label_sets[0].skeleton
+        if given := self.start.skeleton if self.start else self.chosen_skeleton:
+            return given
+        own = self.label_sets[0].skeleton
+        photos = labelled_photos(self.label_sets, own) if lacks_links(own) else []
+        return linked_by(np.concatenate([poses for _, poses in photos]), own) if photos else own
 
     def photos(self) -> tuple[list[Path], int]:
         """The photos that may be learnt from, and the people in them. Too few are an error."""

@@ -9,7 +9,7 @@ from posecore.data.labels import LabelSet
 from posecore.data.photos import content_hash
 from posecore.data.pose import Pose, match_joints
 from posecore.data.sides import facing_camera
-from posecore.data.skeleton import Skeleton
+from posecore.data.skeleton import Skeleton, infer_skeleton
 from posecore.inspection.inspection import Inspection
 from posecore.running.progress import no_progress
 from posecore.settings import PRESETS
@@ -99,6 +99,18 @@ def test_numbered_joints_keep_their_sides(labels, options):
         why = Inspection(estimator.model, pixels, estimate.reading).why(estimate.poses[0].points[0], 1)
         parts = why.prior + why.carried + why.usual + sum(why.channels.values()) + why.joints.sum()
         assert parts == pytest.approx(why.score, abs=1e-4)
+
+
+def test_unlinked_joints_are_linked_along_the_limbs_unless_the_skeleton_is_given(labels):
+    body, star = labels.skeleton, infer_skeleton([f"point {letter}" for letter in "abcdefghijklm"])
+    unlinked = replace(labels, skeleton=star)
+    unlinked.photos[0].poses[0].points[1:] = np.nan
+    linked = Job([unlinked]).skeleton
+    assert linked.joints == star.joints and linked.root == body.find("nose")
+    for end in ("left_wrist", "right_wrist", "left_ankle", "right_ankle"):
+        assert linked.parents[body.find(end)] == body.parents[body.find(end)]
+    assert Job([unlinked], chosen_skeleton=star).skeleton == star
+    assert Job([labels]).skeleton == body
 
 
 def test_held_out_suggested_and_empty_people_are_not_learnt_from(labels):
