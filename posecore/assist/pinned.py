@@ -13,6 +13,7 @@ from ..models.model import Model
 from ..odds import sigmoid
 from ..paper.reading import PaperReading
 from ..structure.candidates import IMPOSSIBLE, Candidates, find_candidates
+from ..structure.frame import SURE_EXIT
 from ..structure.mixture import Mixture
 from ..structure.problem import Problem
 from ..structure.solver import Floats, Indices
@@ -69,7 +70,7 @@ class PinnedStructure:
         return offsets.refine(stack, window, cells) if offsets and window and stack is not None else cells
 
     def on_exit_marks(self, cells: Coordinates) -> Joints:
-        """The joints whose map rises from there to the photo's edge. That only marks where a limb leaves."""
+        """The joints whose map rises or stays high up to the photo's edge, marking where a limb leaves."""
         is_on, frame = np.zeros(len(cells), bool), self._reading.problem.frame
         if frame is None:
             return is_on
@@ -78,7 +79,7 @@ class PinnedStructure:
             places = np.stack([cells, cells], axis=1, dtype=np.float32)
             places[:, 1, axis] = np.clip(side, 0, last[axis])
             own, at_edge = self._scores_at(places).T
-            is_on |= (np.abs(cells[:, axis] - side) < _EXIT_REACH) & (at_edge >= own)
+            is_on |= (np.abs(cells[:, axis] - side) < _EXIT_REACH) & (at_edge >= np.minimum(own, SURE_EXIT))
         return is_on
 
     def _scores_at(self, places: Floats) -> Floats:

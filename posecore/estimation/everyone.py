@@ -261,7 +261,7 @@ class PeopleSearch:
         if not (upper_body or has_detector):
             while sizes[0] / SIZE_STEP >= sizes_to_detect(*size)[0]:
                 sizes.insert(0, sizes[0] / SIZE_STEP)
-        seen = sight(model, self.pyramid, sizes, 0, _SIGHTINGS if has_detector else MOST_PROPOSALS // 4)
+        seen = sight(model, self.pyramid, sizes, most=_SIGHTINGS if has_detector else MOST_PROPOSALS // 4)
         boxes = np.array([person_boxes(each.points, model.skeleton, each.upper_body) for each in seen])
         groups = suppress(boxes, np.array([each.score for each in seen]), 0.6, MOST_PROPOSALS)
         return [_Proposal(seen[group[0]].points, seen[group[0]].upper_body) for group in groups]

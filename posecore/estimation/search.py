@@ -1,7 +1,7 @@
 """Finds where a person is, and how large, with layer 1 and the structure over a pyramid of scales."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class Sighting(NamedTuple):
     score: float
     upper_body: float
     points: Coordinates
+    turns: int
 
 
 def sizes_to_search(width: int, height: int) -> list[float]:
@@ -61,11 +62,12 @@ def prominence(upper_body: float) -> float:
 
 
 def sight(
-    model: Model, pyramid: Pyramid, sizes: Sequence[float], turns: int, most: int = 1
+    model: Model, pyramid: Pyramid, sizes: Sequence[float], turnings: Sequence[int] = (0,), most: int = 1
 ) -> list[Sighting]:
-    """The likeliest pose at each size, or up to `most` of them where there is room, best first."""
+    """The likeliest pose at each size and quarter turn, or up to `most` where there is room, best first."""
 
-    def at_size(size: float) -> list[Sighting]:
+    def look(way: tuple[float, int]) -> list[Sighting]:
+        size, turns = way
         view = View.of_box(pyramid.low, pyramid.high, model.upper_body / size, turns)
         joints = len(model.skeleton)
         stack, (window,) = allocate([view.shape], banks_with_maps(joints) if model.base else IMAGE_BANKS)
@@ -78,10 +80,10 @@ def sight(
             problem = Problem(model.mixture, grid, frame=frame)
             chosen, score = problem.solve()
             cells = problem.places_of(chosen)
-            seen.append(Sighting(score / len(chosen) + prominence(size), size, view.to_photo(cells)))
+            seen.append(Sighting(score / len(chosen) + prominence(size), size, view.to_photo(cells), turns))
             for joint, (x, y) in enumerate(np.rint(cells / GRID).clip(0).astype(int).tolist()):
                 grid[max(y - _TAKEN, 0) : y + _TAKEN + 1, max(x - _TAKEN, 0) : x + _TAKEN + 1, joint] = NEVER
         return seen
 
     pyramid.level_for(model.upper_body / min(sizes))  # Once, rather than on every core.
-    return sorted(chain(*parallel_map(at_size, sizes)), key=lambda sighting: -sighting.score)
+    return sorted(chain(*parallel_map(look, product(sizes, turnings))), key=lambda seen: -seen.score)

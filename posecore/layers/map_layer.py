@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ..features.stack import Bytes, Positions
 from ..forest.trees import Forest, Scores
+from .rough import RoughLayer
 
-_ROUGH_GROUPS = 6
 PRIOR = -4.5
 """The log odds of a joint at a grid point, before any tree."""
 NEVER = -16.0
@@ -45,9 +45,8 @@ class MapLayer:
         return cascade_floors(len(self.forest.tests), self.is_learning)
 
     @cached_property
-    def rough(self) -> "MapLayer":
-        """The first trees alone: enough to tell where a person is."""
-        return MapLayer(Forest(self.forest.tests[:_ROUGH_GROUPS], self.forest.leaves[:_ROUGH_GROUPS]))
+    def rough(self) -> RoughLayer:
+        return RoughLayer(self.forest)
 
     def add_scores(self, stack: Bytes, patches: Positions, scores: Scores) -> None:
         self.forest.add_scores(stack, patches, scores, self.floors)

@@ -6,10 +6,11 @@ from ..features.stack import Bytes, Window, grid_positions, lanes_for
 from ..forest.trees import Scores
 from .map_channels import write_maps
 from .map_layer import MapLayer, starting_scores
+from .rough import RoughLayer
 
 
 def apply_layer(
-    layer: MapLayer | None, stack: Bytes, window: Window, joints: int, earlier: Scores | None
+    layer: MapLayer | RoughLayer | None, stack: Bytes, window: Window, joints: int, earlier: Scores | None
 ) -> Scores:
     """Score the window's grid. With no layer, give the scores that a new one would start from."""
     if earlier is not None:

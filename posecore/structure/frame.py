@@ -20,7 +20,7 @@ from .solver import Floats, Indices
 
 OUTSIDE = -1
 """The candidate's index."""
-_EXIT_WEIGHT, _SURE_EXIT = 5.0, -1.5
+_EXIT_WEIGHT, SURE_EXIT = 5.0, -1.5
 """Of the log odds that a limb leaves the photo, and the log odds from which that costs nothing."""
 _SEEN_WEIGHT, _SURE_SEEN = 3.0, -0.5
 """The same for its end that is in view."""
@@ -70,7 +70,7 @@ def write_outside_priors(
 ) -> None:
     _write(mixture.edges, mixture.beyond, mixture.steps, places, frame.sides, weight, priors)
     priors[:, OUTSIDE, OUTSIDE] = 0
-    parents, children = _EXIT_WEIGHT * np.minimum(frame.exits[mixture.edges.T] - _SURE_EXIT, 0)
+    parents, children = _EXIT_WEIGHT * np.minimum(frame.exits[mixture.edges.T] - SURE_EXIT, 0)
     parents += _HEADLESS * (mixture.edges[:, 0] == mixture.skeleton.root)
     # With no limb to score, the end in view must vouch for itself.
     seen = _SEEN_WEIGHT * np.minimum(unaries[mixture.edges.T, :OUTSIDE] - _SURE_SEEN, 0)

@@ -70,7 +70,7 @@ def test_a_seed_gives_one_detector_on_any_number_of_cores(demo_labels):
 
 def test_the_model_file_keeps_it_and_refuses_a_filter_out_of_range(demo_detector, tmp_path):
     model, file = posecore.load_model(), tmp_path / "with.posemodel"
-    model = replace(model, layers=(model.layers[0].rough,), limbs=None, offsets=None, detector=demo_detector)
+    model = replace(model, layers=model.layers[:1], limbs=None, offsets=None, detector=demo_detector)
     posecore.save_model(model, file)
     saved, loaded = detector_arrays(demo_detector), detector_arrays(posecore.load_model(file).detector)
     assert all(np.array_equal(saved[name], loaded[name]) for name in saved)

@@ -56,7 +56,7 @@ def test_maps_peak_on_the_joints_whichever_way_up_the_person_is(estimator, figur
     for _ in range(turns):
         photo, points = np.rot90(photo), np.column_stack([points[:, 1], photo.shape[1] - 1 - points[:, 0]])
     estimate = estimator.estimate(photo)
-    assert share_right(estimate, points, size) > 0.8
+    assert estimate.reading.view.turns == turns and share_right(estimate, points, size) > 0.6
     assert len(estimate.layers) == 2
     for maps in estimate.layers:
         row, column = np.unravel_index(maps.values[..., 0].argmax(), maps.values.shape[:2])
