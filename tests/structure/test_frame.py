@@ -41,7 +41,7 @@ def test_a_limb_is_marked_where_it_leaves_the_view():
 def test_joints_beyond_the_frame_are_left_unlabelled(estimator, pose_data, cut, unseen):
     labels, skeleton = posecore.read_labels(pose_data / "fashionista/train_50.json"), estimator.model.skeleton
     find, left_out, hips = labels.skeleton.find, [], []
-    for photo in labels.photos[:8]:
+    for photo in labels.photos:
         pixels, points = (
             posecore.load_photo(photo.path),
             facing_camera(photo.poses[0].points, labels.skeleton),
