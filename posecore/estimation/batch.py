@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.files import absolute, path_key, read_bytes, shared_depth, write_atomically
+from ..data.files import absolute, is_folder, path_key, read_bytes, shared_depth, write_atomically
 from ..data.formats import read_labels, write_labels
 from ..data.labels import LabelledPhoto, LabelSet
 from ..data.outputs import check_folder, check_not_inputs, check_predictions_file
@@ -159,7 +159,7 @@ def collect_photos(given: list[Path]) -> tuple[list[Path], list[Path], list[str]
     label_files: list[Path] = []
     notes = []
     for path in given:
-        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        if is_folder(path):
             photos += find_photos(path)
         elif is_photo(path.name) or not os.path.lexists(path) or _opens_as_photo(path):
             photos.append(path)

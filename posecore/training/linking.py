@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.pose import as_places
 from ..data.skeleton import Skeleton, spanning_tree
-from .screening import Poses
+from .screening import Poses, extents_of
 
 _MOST_BRANCHES = 5
 """A hand has as many at its root."""
@@ -21,7 +21,7 @@ def lacks_links(skeleton: Skeleton) -> bool:
 def linked_by(poses: Poses, skeleton: Skeleton) -> Skeleton:
     """Other links stay. The root's give way to those between the joints that move most alike."""
     poses = poses[:: 1 + len(poses) // _POSES_WEIGHED]
-    extents = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)
+    extents = extents_of(poses)
     places = np.ma.masked_invalid(as_places(poses)) / np.ma.masked_equal(extents, 0)[:, None]
     spreads = np.array(
         [abs((places - own[:, None]).anom(axis=0)).mean(axis=0).filled(np.inf) for own in places.T]

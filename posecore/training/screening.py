@@ -104,6 +104,11 @@ def require_every_limb(poses: Poses, skeleton: Skeleton) -> None:
             )
 
 
+def extents_of(poses: Poses) -> NDArray[np.float64]:
+    """The diagonal of the box around each pose's labelled joints."""
+    return np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)
+
+
 def usual_proportions(
     poses: Poses,
     photo_sides: NDArray[np.float64],
@@ -119,7 +124,7 @@ def usual_proportions(
     units = np.array([upper_body(points, skeleton) for points in poses]) if sizes is None else sizes
     if np.isnan(lengths[units > 0]).all(axis=0).any():
         # Without torsos, make up a unit: about a whole person's, and large enough for the search.
-        extents = np.hypot(*(np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)).T)
+        extents = extents_of(poses)
         if not (extents > 0).any():
             raise PoseError("Every person's joints lie on one spot, so there is no size to learn.")
         # A few joints span only a part of a person, and the trees must see what surrounds it.
